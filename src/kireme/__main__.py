@@ -1,0 +1,3 @@
+from kireme.cli import main
+
+main()

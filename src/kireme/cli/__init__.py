@@ -1,0 +1,42 @@
+"""The command line. Each command parses, calls the library and prints."""
+
+import os
+import sys
+from importlib import import_module
+
+import typer
+
+from kireme.errors import KiremeError
+
+COMMANDS = ("synthesize", "pretrain", "generate", "score", "learn", "segment", "evaluate")
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Find the words in unspaced text, and build language models on them.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
+    for name in COMMANDS:
+        if (__import__("pathlib").Path(__file__).parent / f"{name}.py").exists():
+            app.command()(getattr(import_module(f"kireme.cli.{name}"), name))
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+    try:
+        try:
+            build_app()(prog_name="kireme")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes again at exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (KiremeError, OSError) as error:
+        sys.exit(f"kireme: {' '.join(str(error).splitlines())}")
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,40 @@
+"""Options that mean the same in every command."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Stage(StrEnum):
+    entropy = "entropy"
+    boundary = "boundary"
+    word = "word"
+
+
+Model = Annotated[
+    Path | None,
+    typer.Option(
+        "--model", "-m", help="What learn or synthesize wrote.", show_default="bundled Japanese"
+    ),
+]
+Run = Annotated[Path, typer.Option("--model", "-m", help="The folder that synthesize wrote.")]
+StageOption = Annotated[Stage, typer.Option("--stage", help="Which stage of a synthesis run.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for all random draws.")]
+Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads.", show_default="all")]
+Device = Annotated[
+    str | None, typer.Option(help="Torch device: cpu, cuda, cuda:1...", show_default="cuda if any")
+]
+Minutes = Annotated[float | None, typer.Option(min=0.01, help="Time budget for training.")]
+Encoding = Annotated[str, typer.Option(help="Encoding of the input, such as cp932 or gbk.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+
+
+def set_threads(threads: int | None) -> None:
+    """Limit torch's threads, if the model in use has loaded torch. Call it after loading."""
+    import sys
+
+    if threads and "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(threads)

@@ -1,0 +1,1 @@
+"""Saving and finding models: atomic writes and versioned files."""

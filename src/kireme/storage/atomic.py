@@ -1,0 +1,50 @@
+"""Writes that either finish or leave no trace."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kireme.errors import KiremeError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+def refuse_existing(path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Raise if writing `path` would destroy something. Call it before long work, too."""
+    path = Path(path)
+    if path.is_dir():
+        if any(path.iterdir()):
+            raise KiremeError(f"{path} is a folder that is not empty; choose another name")
+    elif path.exists() and not overwrite:
+        raise KiremeError(f"{path} exists; choose another name or pass --overwrite")
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str], overwrite: bool = False) -> Iterator[Path]:
+    """Yield a scratch path; the file or folder made there becomes `path` if the block succeeds.
+
+    `overwrite` allows replacing a file. A folder with anything in it is never replaced.
+    """
+    path = Path(path)
+    refuse_existing(path, overwrite=overwrite)
+    path = path.resolve()  # write through a symbolic link rather than over it
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=path.parent))
+    try:
+        made = scratch / path.name
+        yield made
+        for file in made.rglob("*") if made.is_dir() else [made]:
+            if file.is_file():
+                with file.open("rb+") as stream:
+                    os.fsync(stream.fileno())
+        made.replace(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_bytes(path: str | os.PathLike[str], content: bytes, overwrite: bool = False) -> None:
+    with atomic_path(path, overwrite) as scratch:
+        scratch.write_bytes(content)
