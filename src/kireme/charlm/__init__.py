@@ -1,0 +1,1 @@
+"""Character language models: loading, training, and the cuts that they suggest."""

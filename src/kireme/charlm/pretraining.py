@@ -1,0 +1,135 @@
+"""Train a character LM on a corpus."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from kireme.charlm.alphabet import Alphabet
+from kireme.charlm.model import CharacterLM
+from kireme.errors import KiremeError
+from kireme.storage.headers import Header
+from kireme.storage.runs import claim_folder, digest
+from kireme.text.folding import fold as fold_width
+from kireme.training import processes
+from kireme.training.loop import Plan, seed_torch, train
+from kireme.training.next_token import NextTokenTask, Shuffled
+from kireme.training.optimizers import muon
+from kireme.transformer.checkpoint import WEIGHTS
+from kireme.transformer.devices import choose_device
+from kireme.transformer.gpt2 import Gpt2, Gpt2Config
+
+HEAD_WIDTH = 64
+BATCH_TOKENS = 2000  # just under 16 packed rows
+
+
+class PretrainSettings(Header, frozen=True, kw_only=True):
+    format: str = "kireme pretraining run"
+    version: int = 1
+    corpus: str = ""  # its fingerprint
+    layers: int = 4
+    width: int = 320
+    context: int = 128
+    tokens: int = 2880  # the most that the alphabet may have
+    fold: bool = True
+    epochs: float = 3.0
+    batches: int = 4  # in each step
+    learning_rate: float = 3e-3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.width < 1 or self.width % min(self.width, HEAD_WIDTH):
+            raise ValueError(f"width must be under {HEAD_WIDTH} or a multiple of it")
+        if self.context < 32 or self.tokens < 258:
+            raise ValueError("context must be at least 32, and tokens at least 258")
+        if min(self.layers, self.epochs, self.batches, self.learning_rate) <= 0:
+            raise ValueError("layers, epochs, batches and learning rate must be positive")
+
+
+def pretrain(
+    lines: Iterable[str],
+    output: str | os.PathLike[str],
+    *,
+    minutes: float | None = None,
+    device: str | None = None,
+    progress: bool = False,
+    **options: float,
+) -> CharacterLM:
+    """Train a character LM into the folder `output`, or resume the run that it holds.
+
+    `options` are the fields of `PretrainSettings`, such as `layers`, `width` and `seed`.
+    """
+    folder, where = Path(output), choose_device(device)
+    try:
+        settings = msgspec.convert(options, PretrainSettings)
+    except msgspec.ValidationError as error:
+        raise KiremeError(f"bad settings: {error}") from error
+    texts = [fold_width(line) if settings.fold else line for line in lines if line.strip()]
+    if not texts:
+        raise KiremeError("the corpus is empty")
+    settings = msgspec.structs.replace(settings, corpus=digest(texts))
+    processes.join(where)
+    processes.on_leader(lambda: claim_folder(folder, "pretrain.json", settings))
+    checkpoint = folder / "checkpoint.pt"
+    if not processes.on_leader((folder / WEIGHTS).exists):
+        lm = _untrained(texts, settings)
+        lm.network.to(where)
+        task, batches_per_epoch = _task(lm, texts, settings.seed)
+        per_step = math.ceil(settings.batches / processes.count()) * processes.count()
+        plan = Plan(
+            title="character LM",
+            steps=math.ceil(settings.epochs * batches_per_epoch / per_step),
+            minutes=minutes,
+            batches=settings.batches,
+            warmup=0.015,
+            cooldown=0.7,
+            seed=settings.seed,
+            checkpoint=checkpoint,
+            progress=progress,
+        )
+        train(task, muon(lm.network, settings.learning_rate), plan)
+        lm.network.half().float()  # halves the file, and costs under 0.001 bits
+        processes.on_leader(lambda: lm.save(folder))
+    checkpoint.unlink(missing_ok=True)
+    return CharacterLM.load(folder, where)
+
+
+def _untrained(texts: list[str], settings: PretrainSettings) -> CharacterLM:
+    counts: Counter[str] = Counter()
+    for text in texts:
+        counts.update(text)
+    alphabet = Alphabet.from_counts(counts, settings.tokens)
+    config = Gpt2Config(
+        vocab_size=len(alphabet),
+        context=settings.context,
+        width=settings.width,
+        layers=settings.layers,
+        heads=math.ceil(settings.width / HEAD_WIDTH),
+        activation_function="gelu",  # on a CPU, the tanh form takes three times as long
+    )
+    seed_torch(settings.seed)
+    network = Gpt2(config)
+    network.initialise()
+    return CharacterLM(network, alphabet, settings.fold)
+
+
+def _task(lm: CharacterLM, texts: list[str], seed: int) -> tuple[NextTokenTask, int]:
+    """Lines past the context are cut up; only the last part of a line predicts `</s>`."""
+    alphabet, size = lm.alphabet, lm.network.config.context - 1
+    parts = [
+        (text[start : start + size], start + size >= len(text))
+        for text in texts
+        for start in range(0, len(text), size)
+    ]
+    batches = Shuffled(parts, [len(text) + 1 for text, _ in parts], BATCH_TOKENS, seed)
+
+    def batch(number: int) -> list[list[int]]:
+        return [
+            [alphabet.bos, *alphabet.encode(text), *[alphabet.eos] * ends]
+            for text, ends in batches[number]
+        ]
+
+    return NextTokenTask(lm.network, batch), batches.per_epoch

@@ -1,0 +1,1 @@
+"""The one training loop: accumulation, schedules, checkpoints and several processes."""
