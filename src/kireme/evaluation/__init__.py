@@ -1,0 +1,1 @@
+"""Scoring a segmentation against a reference."""

@@ -1,0 +1,1 @@
+"""Reading plain and segmented text, and writing segmentations."""

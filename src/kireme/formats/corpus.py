@@ -1,0 +1,130 @@
+"""Streamed plain text from files, folders and standard input."""
+
+import codecs
+import gzip
+import io
+import lzma
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import cast
+
+from kireme.errors import KiremeError
+
+Source = str | os.PathLike[str]
+
+_BLOCK_BYTES = 1 << 16
+
+
+def read_corpus(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
+    """The lines that are not blank. A corpus without any is an error."""
+    paths = _as_list(paths)
+    empty = True
+    for line in read_lines(paths, encoding):
+        if line and not line.isspace():
+            empty = False
+            yield line
+    if empty:
+        raise KiremeError(f"the corpus is empty: no text in {', '.join(map(name_of, paths))}")
+
+
+def read_lines(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
+    """Every line, blank ones too, without its LF or CRLF. Only LF ends a line."""
+    for block in read_blocks(paths, encoding):
+        yield from lines_of(block)
+
+
+def lines_of(block: str) -> list[str]:
+    return block.replace("\r\n", "\n").split("\n")[:-1]
+
+
+def read_blocks(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
+    """Whole lines, each with its LF, in blocks of whatever has arrived: a pipe that holds one
+    line yields it at once."""
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise KiremeError(f"unknown encoding {encoding!r}; try utf-8, cp932 or gbk") from None
+    for path in list_files(paths):
+        try:
+            with _open(path) as stream:
+                yield from _whole_lines(_decode(stream, encoding, name_of(path)))
+        except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+            raise KiremeError(f"{path} cannot be decompressed: {error}") from error
+
+
+def list_files(paths: Source | Iterable[Source]) -> list[Source]:
+    """Replace each folder with the files under it, by name, leaving out hidden ones."""
+    files: list[Source] = []
+    for source in _as_list(paths):
+        path = Path(source)
+        if os.fspath(source) == "-":
+            files.append(source)
+        elif path.is_dir():
+            files += sorted(
+                file
+                for file in path.rglob("*")
+                if file.is_file()
+                and not any(part.startswith(".") for part in file.relative_to(path).parts)
+            )
+        elif path.exists():
+            files.append(source)
+        else:
+            raise KiremeError(f"{path}: no such file or folder")
+    return files
+
+
+def name_of(path: Source) -> str:
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def _as_list(paths: Source | Iterable[Source]) -> list[Source]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
+def _open(source: Source) -> AbstractContextManager[io.BufferedIOBase]:
+    if os.fspath(source) == "-":
+        return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
+    path = Path(source)
+    match path.suffix.lower():
+        case ".gz":
+            return gzip.open(path)
+        case ".xz":
+            return lzma.open(path)
+    return path.open("rb")
+
+
+def _decode(stream: io.BufferedIOBase, encoding: str, name: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, at_start = 1, True
+    while True:
+        chunk = stream.read1(_BLOCK_BYTES)
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object[: error.start].decode(encoding, "replace").count("\n")
+            raise KiremeError(
+                f"{name}, line {line}: not valid {encoding}; name the file's encoding with "
+                "--encoding, such as cp932, gbk, big5, cp874 or utf-16"
+            ) from error
+        if at_start and text:
+            text, at_start = text.removeprefix("\ufeff"), False
+        line += text.count("\n")
+        yield text
+        if not chunk:
+            return
+
+
+def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
+    unfinished: list[str] = []
+    for piece in pieces:
+        if end := piece.rfind("\n") + 1:
+            yield "".join([*unfinished, piece[:end]])
+            unfinished.clear()
+        unfinished.append(piece[end:])
+    if last := "".join(unfinished):
+        yield last + "\n"

@@ -1,0 +1,1 @@
+"""What every segmenter can do, and the fast linear one."""

@@ -1,0 +1,172 @@
+"""Everything a segmenter offers, derived from its score for each gap."""
+
+import heapq
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from kireme.segmenter.user_words import UserWords
+from kireme.text.rules import CUT, JOIN, gap_rules
+from kireme.text.tokens import Token, tokens_between, words_between
+
+
+class Cut(NamedTuple):
+    offset: int
+    probability: float
+
+
+class Candidate(NamedTuple):
+    words: list[str]
+    log_probability: float
+
+
+class Segmenter(ABC):
+    """Cuts text into words. Subclasses implement `score_gaps`.
+
+    `user_words` always come out whole. Without `rules`, only white space forces a cut.
+    `granularity` is added to the log-odds of every cut: above 0, words get shorter.
+    """
+
+    batch_characters = 20_000  # how much text `score_gaps` is given at once
+
+    def __init__(
+        self, *, user_words: Iterable[str] = (), rules: bool = True, granularity: float = 0.0
+    ) -> None:
+        if not math.isfinite(granularity):
+            raise ValueError(f"granularity must be finite, got {granularity}")
+        self.user_words = UserWords(user_words)
+        self.rules = rules
+        self.granularity = granularity
+
+    @abstractmethod
+    def score_gaps(self, texts: Sequence[str], rules: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each text, float32 log-odds of a cut at each of its ``len(text) + 1`` gaps.
+
+        `rules` holds each text's `gap_rules`, user words included. They are enforced afterwards,
+        so only the scores of free gaps matter. Texts may be empty.
+        """
+
+    def gap_rules(self, text: str) -> np.ndarray:
+        """What the text rules and the user words decide about each gap."""
+        rules = gap_rules(text, symbols=not self.rules)
+        self.user_words.impose(text, rules)
+        return rules
+
+    def cut_log_odds(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """The final log-odds of a cut at each gap of each text; infinite where a rule decides."""
+        all_rules = [self.gap_rules(text) for text in texts]
+        all_scores = self.score_gaps(texts, all_rules) if texts else []
+        results = []
+        for scores, rules in zip(all_scores, all_rules, strict=True):
+            log_odds = scores + np.float32(self.granularity)
+            log_odds[rules == CUT] = np.inf
+            log_odds[rules == JOIN] = -np.inf
+            results.append(log_odds)
+        return results
+
+    def segment(self, text: str) -> list[str]:
+        """The words, without white space."""
+        return self._segment_many([text])[0]
+
+    def segment_batch(self, texts: Iterable[str], threads: int = 1) -> list[list[str]]:
+        """`segment` for each text, faster. The result does not depend on `threads`."""
+        if isinstance(texts, str):
+            raise TypeError("segment_batch takes a list of texts; for one text, call segment")
+        batches = self._batches(texts)
+        if threads == 1:
+            return list(chain.from_iterable(map(self._segment_many, batches)))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(chain.from_iterable(pool.map(self._segment_many, batches)))
+
+    def segment_lines(self, lines: str, delimiter: str = " ") -> str:
+        """The same lines, with `delimiter` between words in place of their own white space."""
+        *ended, last = lines.split("\n")
+        sentences = self.segment_batch([*ended, last] if last else ended)
+        return "\n".join(map(delimiter.join, sentences if last else [*sentences, []]))
+
+    def encode_lines(self, lines: str, delimiter: str = " ") -> bytes:
+        return self.segment_lines(lines, delimiter).encode(errors="backslashreplace")
+
+    def tokenize(self, text: str) -> list[Token]:
+        """Words and runs of white space with their offsets. They join to `text`."""
+        return self.tokenize_batch([text])[0]
+
+    def tokenize_batch(self, texts: Iterable[str]) -> list[list[Token]]:
+        return [
+            tokens_between(text, _offsets(log_odds > 0))
+            for batch in self._batches(texts)
+            for text, log_odds in zip(batch, self.cut_log_odds(batch), strict=True)
+        ]
+
+    def confidence(self, text: str) -> list[Cut]:
+        """The cut that ends each token of `tokenize`, with the model's probability for it."""
+        (log_odds,) = self.cut_log_odds([text])
+        offsets = _offsets(log_odds > 0)[1:]
+        probabilities = 1 / (1 + np.exp(-log_odds[offsets].astype(np.float64)))
+        return list(map(Cut, offsets, probabilities.tolist()))
+
+    def sample(self, text: str, seed: int | None = None, temperature: float = 1.0) -> list[str]:
+        """One draw among the likely segmentations. Temperature 0 gives `segment`."""
+        if not 0 <= temperature < math.inf:
+            raise ValueError(f"temperature must be finite and at least 0, got {temperature}")
+        (log_odds,) = self.cut_log_odds([text])
+        noise = np.random.default_rng(seed).logistic(size=len(log_odds))
+        return words_between(text, _offsets(log_odds > temperature * noise))
+
+    def nbest(self, text: str, n: int = 5) -> list[Candidate]:
+        """The `n` likeliest segmentations, best first, taking the gaps as independent."""
+        if n < 1:
+            raise ValueError(f"n must be at least 1, got {n}")
+        (log_odds,) = self.cut_log_odds([text])
+        costs = np.abs(log_odds.astype(np.float64))
+        best = -float(np.log1p(np.exp(-costs)).sum())
+        doubtful = np.argsort(costs, kind="stable")[: min(n, np.isfinite(costs).sum())]
+        candidates = []
+        for cost, flipped in _cheapest_subsets(costs[doubtful].tolist(), n):
+            cuts = log_odds > 0
+            cuts[doubtful[flipped]] ^= True
+            candidates.append(Candidate(words_between(text, _offsets(cuts)), best - cost))
+        return candidates
+
+    def _segment_many(self, texts: Sequence[str]) -> list[list[str]]:
+        return [
+            words_between(text, _offsets(log_odds > 0))
+            for text, log_odds in zip(texts, self.cut_log_odds(texts), strict=True)
+        ]
+
+    def _batches(self, texts: Iterable[str]) -> Iterator[list[str]]:
+        batch: list[str] = []
+        room = self.batch_characters
+        for text in texts:
+            batch.append(text)
+            room -= len(text) + 1
+            if room <= 0:
+                yield batch
+                batch, room = [], self.batch_characters
+        if batch:
+            yield batch
+
+
+def _offsets(cuts: np.ndarray) -> list[int]:
+    return cuts.nonzero()[0].tolist()
+
+
+def _cheapest_subsets(costs: list[float], count: int) -> Iterator[tuple[float, list[int]]]:
+    """The subsets of rising `costs` with the smallest sums, in order."""
+    heap: list[tuple[float, list[int]]] = [(0.0, [])]
+    while heap and count:
+        total, subset = heapq.heappop(heap)
+        yield total, subset
+        count -= 1
+        following = subset[-1] + 1 if subset else 0
+        if following < len(costs):
+            # Every subset arises once: by adding the next item, or by moving its last item on.
+            heapq.heappush(heap, (total + costs[following], [*subset, following]))
+            if subset:
+                step = costs[following] - costs[following - 1]
+                heapq.heappush(heap, (total + step, [*subset[:-1], following]))

@@ -1,0 +1,101 @@
+"""Scored patterns: what a learner hands over and a model file stores."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+from kireme.segmenter.trie import MOST_NODES, ROOT, build_trie
+from kireme.text.kernels import kernel
+
+REACH = 3  # how many gaps a pattern scores before its start, and after its end
+WIDTH = 16  # scores in a row: one vector register of int16
+STEPS_PER_LOGIT = 256
+LARGEST_STEP = 2**15 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """A trie of patterns, each with a sparse row of scores. Make one with `from_rows`."""
+
+    parents: np.ndarray  # int32 (nodes,), parents before children
+    symbols: np.ndarray  # int32 (nodes,), the last symbol of each node's pattern
+    columns: np.ndarray  # uint16 (nodes,), bit k set where column k of the row is stored
+    scores: np.ndarray  # int16, the stored columns of all rows in order
+
+    @classmethod
+    def from_rows(cls, keys: np.ndarray, scores: np.ndarray) -> Self:
+        """Take one row of `keys` and one of `scores` for each pattern.
+
+        `keys` is int ``(patterns, longest)``: each pattern's symbols, padded on the right with -1.
+        `scores` is float ``(patterns, at most WIDTH)`` in log-odds: where the pattern starts at
+        unit i, column k is added to the gap before unit ``i + k - REACH``. So column 3 is the
+        pattern's start, 3 + length its end, and columns past 6 + length must be zero.
+        The rows of a repeated key add up. Scores are rounded to 1/256 and zeros take no space:
+        a pattern costs 10 bytes, and 2 more for each score.
+        """
+        present = np.asarray(keys) >= 0
+        if not present[:, 0].all() or not np.isfinite(scores).all():
+            raise ValueError("patterns need at least one symbol each, and finite scores")
+        parents, symbols, nodes = build_trie(np.asarray(keys)[present], present.sum(axis=1))
+        rows = np.zeros((len(parents), WIDTH), np.float32)
+        np.add.at(rows[:, : scores.shape[1]], nodes, scores)
+        steps = to_steps(rows)
+        columns = np.packbits(steps != 0, axis=1, bitorder="little").view("<u2")[:, 0]
+        return cls(parents, symbols, columns, steps[steps != 0])
+
+    def __post_init__(self) -> None:
+        arrays = self.arrays().values()
+        if [array.dtype for array in arrays] != [np.int32, np.int32, np.uint16, np.int16]:
+            raise ValueError("an array has the wrong type")
+        nodes = self.parents.size
+        if [array.shape for array in arrays] != [(nodes,)] * 3 + [(self.scores.size,)]:
+            raise ValueError("an array has the wrong shape")
+        if not 1 <= nodes <= MOST_NODES:
+            raise ValueError(f"need 1 to {MOST_NODES:,} patterns and prefixes, got {nodes:,}")
+        if np.bitwise_count(self.columns).sum() != len(self.scores) or self.columns[ROOT]:
+            raise ValueError("the scores do not fill the rows")
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def summed_rows(self, longest: int, symbol_count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each node's length, and int16 ``(nodes, WIDTH)``: its row plus those of its prefixes."""
+        lengths = np.zeros(len(self.parents), np.uint8)
+        rows = np.zeros((len(self.parents), WIDTH), np.int16)
+        bad = _sum_rows(self.parents, self.columns, self.scores, longest, lengths, rows)
+        if bad or not 0 <= self.symbols.min() <= self.symbols.max() < symbol_count:
+            raise ValueError("a pattern is too long, scores too far or has an unknown symbol")
+        return lengths, rows
+
+
+def to_steps(logits: np.ndarray | float) -> np.ndarray:
+    steps = np.rint(np.multiply(logits, STEPS_PER_LOGIT))
+    return np.clip(steps, -LARGEST_STEP, LARGEST_STEP).astype(np.int16)
+
+
+@kernel
+def _sum_rows(
+    parents: np.ndarray,
+    columns: np.ndarray,
+    scores: np.ndarray,
+    longest: int,
+    lengths: np.ndarray,
+    rows: np.ndarray,
+) -> int:
+    """Fill `lengths` and `rows`; return the first node that is out of order or too long, or 0."""
+    stored = 0
+    for node in range(1, len(parents)):
+        parent = parents[node]
+        if not 0 <= parent < node or lengths[parent] >= longest:
+            return node
+        lengths[node] = lengths[parent] + 1
+        if columns[node] >> (lengths[node] + 2 * REACH + 1):
+            return node
+        for column in range(WIDTH):
+            total = np.int64(rows[parent, column])
+            if columns[node] >> column & 1:
+                total += scores[stored]
+                stored += 1
+            rows[node, column] = min(max(total, -LARGEST_STEP), LARGEST_STEP)
+    return 0

@@ -1,0 +1,87 @@
+"""Tries over symbols, kept as one hash table of edges so that a step never branches."""
+
+import numpy as np
+
+from kireme.text.kernels import inlined, kernel
+
+# An edge is one uint64: the parent in 21 bits, the symbol in 22, the child in 21.
+_NODE_BITS, _SYMBOL_BITS = 21, 22
+MOST_NODES = (1 << _NODE_BITS) - 1
+ROOT = 0
+_MOST_EVICTIONS = 200
+
+
+def build_trie(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the prefixes of some non-empty keys, laid end to end, shortest first from `ROOT`.
+
+    Returns each node's parent and last symbol, and the node of each key.
+    """
+    starts = np.cumsum(lengths) - lengths
+    nodes = np.zeros(len(lengths), np.int64)
+    levels, count = [np.zeros(1, np.int64)], 1
+    longer = np.arange(len(lengths))
+    for depth in range(lengths.max(initial=0)):
+        longer = longer[lengths[longer] > depth]
+        edges = nodes[longer] << _SYMBOL_BITS | keys[starts[longer] + depth]
+        level, position = np.unique(edges, return_inverse=True)
+        nodes[longer] = count + position
+        levels.append(level)
+        count += len(level)
+    parents, symbols = np.divmod(np.concatenate(levels), 1 << _SYMBOL_BITS)
+    return parents.astype(np.int32), symbols.astype(np.int32), nodes
+
+
+def edge_table(parents: np.ndarray, symbols: np.ndarray) -> np.ndarray:
+    """A cuckoo hash table of the edges, for `child`."""
+    if len(parents) > MOST_NODES:
+        raise ValueError(f"a trie holds at most {MOST_NODES:,} nodes, not {len(parents):,}")
+    for slots_per_node in (2.5, 3.3, 5, 9):
+        table = np.zeros(int(len(parents) * slots_per_node) + 64, np.uint64)
+        if _insert_edges(table, parents, symbols):
+            return table
+    raise ValueError("the trie repeats an edge")
+
+
+@inlined
+def _slots(table: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint64]:
+    half, size = np.uint64(32), np.uint64(len(table))
+    mixed = key * np.uint64(0x9E3779B97F4A7C15)
+    again = (mixed ^ (mixed >> half)) * np.uint64(0xD6E8FEB86659FD93)
+    return (mixed >> half) * size >> half, (again >> half) * size >> half
+
+
+@inlined
+def _key(node: int, symbol: int) -> np.uint64:
+    return np.uint64(node) << np.uint64(_SYMBOL_BITS) | np.uint64(symbol)
+
+
+@inlined
+def child(table: np.ndarray, node: int, symbol: int) -> int:
+    """The node that `symbol` leads to, or `ROOT` if there is none."""
+    key = _key(node, symbol)
+    first, second = _slots(table, key)
+    # XOR leaves only the child's bits in a slot that holds this edge, and more in any other.
+    wanted = key << np.uint64(_NODE_BITS)
+    one, other = table[first] ^ wanted, table[second] ^ wanted
+    most = np.uint64(MOST_NODES)
+    return np.int64(one * np.uint64(one <= most) | other * np.uint64(other <= most))
+
+
+@kernel
+def _insert_edges(table: np.ndarray, parents: np.ndarray, symbols: np.ndarray) -> bool:
+    shift = np.uint64(_NODE_BITS)
+    for node in range(1, len(parents)):
+        key = _key(parents[node], symbols[node])
+        edge = key << shift | np.uint64(node)
+        slot, other = _slots(table, key)
+        if table[slot]:
+            slot = other
+        for _ in range(_MOST_EVICTIONS):
+            edge, table[slot] = table[slot], edge
+            if not edge:
+                break
+            first, second = _slots(table, edge >> shift)
+            slot = second if slot == first else first
+        if edge:
+            return False
+    return True
