@@ -42,17 +42,10 @@ def evaluate(
     """Score a segmentation against gold: words, boundaries and word types."""
     if predicted and (model or user_words or granularity or no_rules):
         raise typer.BadParameter("--predicted takes the place of a model and its options")
-    from kireme.errors import KiremeError
     from kireme.evaluation.scores import score_segmentation, score_segmenter
-    from kireme.formats.corpus import name_of
-    from kireme.formats.segmented import read_segmented
+    from kireme.formats.segmented import read_gold, read_segmented
 
-    sentences = list(read_segmented(gold, encoding, format=format, delimiter=delimiter))
-    if not any(len(sentence.words) > 1 for sentence in sentences):
-        raise KiremeError(
-            f"{name_of(gold)} has no line of two or more words; "
-            "if something other than spaces separates them, name it with --delimiter"
-        )
+    sentences = read_gold(gold, encoding, format=format, delimiter=delimiter)
     if predicted:
         scores = score_segmentation(
             sentences, read_segmented(predicted, encoding, delimiter=delimiter)

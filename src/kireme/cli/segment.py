@@ -1,12 +1,13 @@
 """`kireme segment`: text in, words out, one record for each line."""
 
+import gc
 import math
 import os
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 
@@ -15,8 +16,6 @@ import typer
 from kireme.cli import options
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
-
     from kireme.segmenter.base import Segmenter
 
 
@@ -84,7 +83,7 @@ def segment(
     if format != Format.wakati and (temperature or delimiter != " "):
         raise typer.BadParameter("--temperature and --delimiter need --format wakati")
     from kireme.formats.corpus import lines_of, list_files, read_blocks
-    from kireme.formats.writers import to_conllu, to_jsonl, to_wakati
+    from kireme.formats.writers import to_conllu, to_jsonl, to_wakati, write_in_order
 
     sources = list_files(files or ["-"])
     segmenter = open_segmenter(
@@ -105,8 +104,6 @@ def segment(
             yield "nbest", [candidate._asdict() for candidate in segmenter.nbest(line, nbest)]
 
     def render(block: str, first_line: int) -> bytes:
-        if format == Format.wakati and not temperature:
-            return segmenter.encode_lines(block, delimiter)
         lines = lines_of(block)
         if format == Format.wakati:
             # Each line has its own seed, so the draws do not depend on how lines are batched.
@@ -126,55 +123,38 @@ def segment(
             )
         return "".join(records).encode(errors="backslashreplace")
 
+    blocks = read_blocks(sources, encoding)
+    if format == Format.wakati and not temperature:
+        jobs = (partial(segmenter.wakati, block, delimiter) for block in blocks)
+    else:
+        jobs = (partial(render, block, line) for block, line in _numbered(blocks))
     # Torch spreads one batch over its own threads; the fast model needs a block for each.
     workers = 1 if "torch" in sys.modules else threads or _cores()
     with _open_output(output, overwrite) as stream:
-        write_in_order(render, read_blocks(sources, encoding), stream, workers)
+        write_in_order(jobs, stream, workers)
 
 
 def open_segmenter(
     model: Path | None, user_words: Path | None, encoding: str, **settings: Any
 ) -> "Segmenter":
-    from kireme.formats.word_lists import read_word_list
-    from kireme.loading import load
+    # Start-up makes a great many objects and no garbage: collecting would take a sixth of it.
+    gc.disable()
+    try:
+        from kireme.formats.word_lists import read_word_list
+        from kireme.loading import load
 
-    words = read_word_list(user_words, encoding) if user_words else []
-    return load(model, user_words=words, **settings)
+        words = read_word_list(user_words, encoding) if user_words else []
+        return load(model, user_words=words, **settings)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
-def write_in_order(
-    render: Callable[[str, int], bytes], blocks: Iterable[str], stream: BinaryIO, workers: int
-) -> None:
-    """Write ``render(block, its first line's number)`` for each block as soon as it is ready,
-    even while the next block has yet to arrive."""
-
-    def numbered() -> Iterator[tuple[str, int]]:
-        line = 1
-        for block in blocks:
-            yield block, line
-            line += block.count("\n")
-
-    def write(block: str, line: int, before: "Future[None] | None" = None) -> None:
-        content = render(block, line)
-        if before:
-            before.result()
-        stream.write(content)
-        stream.flush()
-
-    if workers == 1:
-        for block, line in numbered():
-            write(block, line)
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(workers) as pool:
-        for block, line in numbered():
-            pending.append(pool.submit(write, block, line, pending[-1] if pending else None))
-            while pending and (pending[0].done() or len(pending) > 2 * workers):
-                pending.popleft().result()
-        if pending:
-            pending[-1].result()
+def _numbered(blocks: Iterable[str]) -> Iterator[tuple[str, int]]:
+    line = 1
+    for block in blocks:
+        yield block, line
+        line += block.count("\n")
 
 
 def _cores() -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, zip_longest
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Self
 
 from kireme.errors import KiremeError
@@ -105,7 +104,7 @@ def _place(sentence: Sequence[str] | Sentence, number: int) -> str:
 
 
 def _difference(gold: str, predicted: str) -> str:
-    at = len(commonprefix([gold, predicted]))
+    at = next(at for at, (one, other) in enumerate(zip_longest(gold, predicted)) if one != other)
     return (
         f"the characters differ from number {at + 1}: "
         f"{gold[at : at + 10]!r} in the gold, {predicted[at : at + 10]!r} in the prediction"

@@ -16,7 +16,7 @@ from kireme.errors import KiremeError
 
 Source = str | os.PathLike[str]
 
-_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 17
 
 
 def read_corpus(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:

@@ -55,6 +55,19 @@ def read_segmented(
             raise KiremeError("{}, line {}: {}".format(name_of(file), *error.args)) from None
 
 
+def read_gold(
+    path: Source, encoding: str = "utf-8", *, format: str | None = None, delimiter: str = " "
+) -> list[Sentence]:
+    """`read_segmented` for a reference, which must show at least one boundary."""
+    sentences = list(read_segmented(path, encoding, format=format, delimiter=delimiter))
+    if not any(len(sentence.words) > 1 for sentence in sentences):
+        raise KiremeError(
+            f"{name_of(path)} has no line of two or more words; "
+            "if something other than spaces separates them, name it with --delimiter"
+        )
+    return sentences
+
+
 def _recognise(lines: list[str]) -> str:
     if any(line.lstrip().startswith('{"') and '"tokens"' in line for line in lines):
         return "jsonl"

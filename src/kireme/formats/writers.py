@@ -1,10 +1,12 @@
-"""One sentence as a record of wakati, JSONL or CoNLL-U, ending in a newline."""
+"""Sentences as records of wakati, JSONL or CoNLL-U, and a stream to write them to."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import zip_longest
-from typing import Any
+from typing import Any, BinaryIO
 
 from kireme.text.tokens import Token
 
@@ -45,3 +47,28 @@ def to_conllu(tokens: Sequence[Token], sentence_id: int) -> str:
         for index, (form, spaced) in enumerate(words, 1)
     )
     return "\n".join([f"# sent_id = {sentence_id}", f"# text = {text}", *rows, "\n"])
+
+
+def write_in_order(jobs: Iterable[Callable[[], bytes]], stream: BinaryIO, workers: int) -> None:
+    """Write what each job returns as soon as it can, even while the next has yet to arrive."""
+
+    def run(job: Callable[[], bytes], before: Future[None] | None = None) -> None:
+        content = memoryview(job())
+        if before:
+            before.result()
+        while content:  # an unbuffered stream may take only a part
+            content = content[stream.write(content) :]
+        stream.flush()
+
+    if workers == 1:
+        for job in jobs:
+            run(job)
+        return
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(workers) as pool:
+        for job in jobs:
+            pending.append(pool.submit(run, job, pending[-1] if pending else None))
+            while pending and (pending[0].done() or len(pending) > 2 * workers):
+                pending.popleft().result()
+        if pending:
+            pending[-1].result()

@@ -83,14 +83,11 @@ class Segmenter(ABC):
         with ThreadPoolExecutor(threads) as pool:
             return list(chain.from_iterable(pool.map(self._segment_many, batches)))
 
-    def segment_lines(self, lines: str, delimiter: str = " ") -> str:
-        """The same lines, with `delimiter` between words in place of their own white space."""
+    def wakati(self, lines: str, delimiter: str = " ") -> bytes:
+        """The same lines in UTF-8, with `delimiter` between words and no other white space."""
         *ended, last = lines.split("\n")
-        sentences = self.segment_batch([*ended, last] if last else ended)
-        return "\n".join(map(delimiter.join, sentences if last else [*sentences, []]))
-
-    def encode_lines(self, lines: str, delimiter: str = " ") -> bytes:
-        return self.segment_lines(lines, delimiter).encode(errors="backslashreplace")
+        sentences = [*self.segment_batch(ended), self.segment(last) if last else []]
+        return "\n".join(map(delimiter.join, sentences)).encode(errors="surrogatepass")
 
     def tokenize(self, text: str) -> list[Token]:
         """Words and runs of white space with their offsets. They join to `text`."""

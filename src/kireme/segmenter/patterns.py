@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kireme.segmenter.trie import MOST_NODES, ROOT, build_trie
+from kireme.segmenter.trie import MOST_NODES, ROOT, InvalidModel, build_trie
 from kireme.text.kernels import kernel
 
 REACH = 3  # how many gaps a pattern scores before its start, and after its end
@@ -36,7 +36,7 @@ class Patterns:
         """
         present = np.asarray(keys) >= 0
         if not present[:, 0].all() or not np.isfinite(scores).all():
-            raise ValueError("patterns need at least one symbol each, and finite scores")
+            raise InvalidModel("patterns need at least one symbol each, and finite scores")
         parents, symbols, nodes = build_trie(np.asarray(keys)[present], present.sum(axis=1))
         rows = np.zeros((len(parents), WIDTH), np.float32)
         np.add.at(rows[:, : scores.shape[1]], nodes, scores)
@@ -47,14 +47,14 @@ class Patterns:
     def __post_init__(self) -> None:
         arrays = self.arrays().values()
         if [array.dtype for array in arrays] != [np.int32, np.int32, np.uint16, np.int16]:
-            raise ValueError("an array has the wrong type")
+            raise InvalidModel("an array has the wrong type")
         nodes = self.parents.size
         if [array.shape for array in arrays] != [(nodes,)] * 3 + [(self.scores.size,)]:
-            raise ValueError("an array has the wrong shape")
+            raise InvalidModel("an array has the wrong shape")
         if not 1 <= nodes <= MOST_NODES:
-            raise ValueError(f"need 1 to {MOST_NODES:,} patterns and prefixes, got {nodes:,}")
+            raise InvalidModel(f"need 1 to {MOST_NODES:,} patterns and prefixes, got {nodes:,}")
         if np.bitwise_count(self.columns).sum() != len(self.scores) or self.columns[ROOT]:
-            raise ValueError("the scores do not fill the rows")
+            raise InvalidModel("the scores do not fill the rows")
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -65,7 +65,7 @@ class Patterns:
         rows = np.zeros((len(self.parents), WIDTH), np.int16)
         bad = _sum_rows(self.parents, self.columns, self.scores, longest, lengths, rows)
         if bad or not 0 <= self.symbols.min() <= self.symbols.max() < symbol_count:
-            raise ValueError("a pattern is too long, scores too far or has an unknown symbol")
+            raise InvalidModel("a pattern is too long, scores too far or has an unknown symbol")
         return lengths, rows
 
 

@@ -1,4 +1,4 @@
-"""The kernels of the fast model: match patterns, add their rows, write the words."""
+"""The kernels of the fast model: match patterns and add their rows."""
 
 from typing import Any
 
@@ -8,17 +8,23 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from kireme.segmenter.patterns import REACH, WIDTH
-from kireme.segmenter.trie import ROOT, child
+from kireme.segmenter.patterns import REACH, STEPS_PER_LOGIT, WIDTH
+from kireme.segmenter.trie import MOST_NODES, ROOT, edge_key, follow
+from kireme.segmenter.user_words import mark_matches
 from kireme.text.characters import Script
-from kireme.text.kernels import kernel
-from kireme.text.units import FIRST_LETTER, PADDING_SCRIPT, scan
+from kireme.text.kernels import inlined, kernel
+from kireme.text.units import FIRST_LETTER, PADDING_SCRIPT, PADDING_UNITS, scan
 
 LONGEST_PATTERN = 8
 LONGEST_SCRIPT_PATTERN = 4
 SCRIPT_BITS = 4
 _EDGE = int(Script.EDGE)
 _LF = ord("\n")
+_TILE = 4096
+_NONE, _ONE = np.uint64(0), np.uint64(1)
+
+# Scores that no sum of rows takes, except that a sum may saturate at FORCED.
+SPACE, JOINED, FORCED = -(2**15), 1 - 2**15, 2**15 - 1
 
 
 @intrinsic
@@ -43,80 +49,102 @@ def _add_row(typing_context: Any, totals: Any, start: Any, rows: Any, row: Any) 
 
 
 @kernel
-def score_units(
-    symbols: np.ndarray,
-    scripts: np.ndarray,
-    edges: np.ndarray,
-    rows: np.ndarray,
-    script_rows: np.ndarray,
-) -> np.ndarray:
-    """int16 scores of the gap before each of some padded units."""
-    count = len(symbols)
-    # Walk the trie from every unit at once, a level at a time. The steps of one level neither
-    # depend on each other nor branch, so their cache misses overlap.
-    nodes = np.zeros(count, np.int32)
-    walking = np.arange(count)
-    walkers = count - 1  # the last unit is an edge, and what starts there is added below
-    nodes[count - 1] = child(edges, ROOT, symbols[count - 1])
-    for depth in range(LONGEST_PATTERN):
-        if walkers and walking[walkers - 1] + depth == count:
-            walkers -= 1
-        kept = 0
-        for index in range(walkers):
-            start = np.uint64(walking[index])
-            node = child(edges, nodes[start], symbols[start + np.uint64(depth)])
-            nodes[start] = max(node, nodes[start])
-            walking[np.uint64(kept)] = start
-            kept += node != ROOT
-        walkers = kept
+def score_characters(codes: np.ndarray, tables: tuple) -> np.ndarray:
+    """int16 for each character: the score of the gap before it, without the bias, or else `SPACE`,
+    `JOINED` or `FORCED`. `tables` comes from `scoring_tables`."""
+    characters, plain, first_nodes, edges, first_leaf, rows, script_rows = tables[:7]
+    user_edges, is_user_word = tables[7:]
+    scores = np.full(len(codes), JOINED, np.int16)
+    start = 0
+    while start < len(codes):
+        # A few lines at a time keep the working arrays in the processor's cache.
+        end = min(start + _TILE, len(codes))
+        while end < len(codes) and codes[end - 1] != _LF:
+            end += 1
+        starts, symbols, scripts = scan(codes[start:end], characters, plain, True)
+        nodes = _longest_matches(symbols, first_nodes, edges, first_leaf)
+        totals = _add_rows(nodes, scripts, rows, script_rows)
+        _place_scores(totals, starts, scripts, scores[start:end])
+        start = end
+    mark_matches(codes, characters, user_edges, is_user_word, scores, JOINED, FORCED)
+    return scores
 
-    window = (1 << SCRIPT_BITS * LONGEST_SCRIPT_PATTERN) - 1  # all padding
-    for start in range(count - 1, -1, -1):
-        window = (window >> SCRIPT_BITS) | (
-            np.int64(scripts[start]) << SCRIPT_BITS * (LONGEST_SCRIPT_PATTERN - 1)
-        )
-        walking[start] = window
 
-    totals = np.zeros(count + WIDTH, np.int16)
-    # A stride of WIDTH keeps successive rows from overlapping, which would stall the processor.
-    for phase in range(WIDTH):
-        for start in range(phase, count, WIDTH):
-            _add_row(totals, start, rows, nodes[start])
-            _add_row(totals, start, script_rows, walking[start])
-    return totals[REACH:]
+@inlined
+def cut_threshold(bias: float) -> int:
+    """The highest score that is not a cut, given a bias in log-odds."""
+    return int(np.floor(min(max(-bias * STEPS_PER_LOGIT, JOINED), FORCED - 1)))
 
 
 @kernel
-def spell_words(
-    text: bytes,
-    table: np.ndarray,
-    plain: bool,
-    edges: np.ndarray,
-    rows: np.ndarray,
-    script_rows: np.ndarray,
-    threshold: int,
-    delimiter: int,
+def _longest_matches(
+    symbols: np.ndarray, first_nodes: np.ndarray, edges: np.ndarray, first_leaf: int
 ) -> np.ndarray:
-    """From UTF-32 text to the code points of its words, with `delimiter` between the words of a
-    line. Line feeds stay, and all other white space goes."""
-    codes = np.frombuffer(text, np.uint32)
-    starts, symbols, scripts = scan(codes, table, plain, True)
-    totals = score_units(symbols, scripts, edges, rows, script_rows)
-    output = np.empty(2 * len(codes) + 1, np.uint32)
-    size, inside_line = 0, False
-    for unit in range(1, len(symbols) - 1):
-        start, end, script = starts[unit], starts[unit + 1], scripts[unit]
-        if script in (_EDGE, PADDING_SCRIPT):
-            for position in range(start, end):
-                if codes[position] == _LF:
-                    output[size] = _LF
-                    size, inside_line = size + 1, False
-            continue
-        output[size] = delimiter
-        forced = min(script, scripts[unit - 1]) < FIRST_LETTER
-        size += inside_line & (forced | (totals[unit] > threshold))
-        inside_line = True
-        for position in range(start, end):
-            output[size] = codes[position]
-            size += 1
-    return output[:size]
+    """The node of the longest pattern that starts at each unit.
+
+    The trie is walked from every unit at once, a level at a time. The steps of one level neither
+    depend on each other nor branch, so their cache misses overlap. Unsigned indices spare numba's
+    check for negative ones.
+    """
+    nodes = np.empty(len(symbols), np.uint32)
+    walkers = np.empty(len(symbols), np.uint32)  # the units whose walk goes on
+    steps = np.empty(len(symbols), np.uint64)  # each walker's next edge, then where that led
+    count = _NONE
+    for start in range(len(symbols) - 1):
+        node = nodes[start] = first_nodes[np.uint32(symbols[start])]
+        walkers[count], steps[count] = start, edge_key(node, symbols[start + 1])
+        count += np.uint64(node != ROOT)
+    nodes[-1] = ROOT  # padding, where every walk ends
+    length = _ONE
+    while count:
+        length += _ONE
+        for index in range(count):
+            steps[index] = follow(edges, steps[index])
+        arrived = _NONE
+        for index in range(count):
+            step = steps[arrived] = steps[index]
+            walkers[arrived] = walkers[index]
+            arrived += np.uint64(step <= np.uint64(MOST_NODES))
+        count = _NONE
+        for index in range(arrived):
+            start, step = walkers[index], steps[index]
+            nodes[start] = step
+            walkers[count], steps[count] = start, edge_key(step, symbols[start + length])
+            count += np.uint64(step < np.uint64(first_leaf))
+    return nodes
+
+
+@kernel
+def _add_rows(
+    nodes: np.ndarray, scripts: np.ndarray, rows: np.ndarray, script_rows: np.ndarray
+) -> np.ndarray:
+    """The summed scores of the gap before each unit."""
+    windows = np.zeros(len(nodes), np.uint16)
+    for start in range(len(nodes) - PADDING_UNITS):
+        window = 0
+        for offset in range(LONGEST_SCRIPT_PATTERN):
+            window = window << SCRIPT_BITS | scripts[start + offset]
+        windows[start] = window
+    totals = np.zeros(len(nodes) + WIDTH, np.int16)
+    # A stride of WIDTH keeps successive rows from overlapping, which would stall the processor.
+    for phase in range(WIDTH):
+        for start in range(phase, len(nodes) - PADDING_UNITS, WIDTH):
+            _add_row(totals, start, rows, nodes[np.uint64(start)])
+            _add_row(totals, start, script_rows, windows[np.uint64(start)])
+    return totals[REACH:]
+
+
+@inlined
+def _place_scores(
+    totals: np.ndarray, starts: np.ndarray, scripts: np.ndarray, scores: np.ndarray
+) -> None:
+    """Let the rules overrule `totals`, and copy each unit's to its first character."""
+    for before in range(len(scripts) - 1):  # on its own, this loop is vectorised
+        script, total = scripts[before + 1], max(totals[before + 1], JOINED + 1)
+        total = total if min(script, scripts[before]) >= FIRST_LETTER else FORCED
+        totals[before + 1] = SPACE if (script == _EDGE) | (script == PADDING_SCRIPT) else total
+    for unit in range(np.uint64(1), np.uint64(len(scripts) - PADDING_UNITS - 1)):
+        start, end = np.uint64(starts[unit]), np.uint64(starts[unit + _ONE])
+        scores[start] = totals[unit]
+        for position in range(start + _ONE, end * np.uint64(totals[unit] == SPACE)):
+            scores[position] = SPACE

@@ -1,9 +1,11 @@
 """The fast segmenter: a linear model over the patterns around each gap."""
 
-import math
+import gc
 import os
-from codecs import utf_32_le_decode, utf_32_le_encode
-from collections.abc import Iterable, Mapping, Sequence
+from codecs import utf_32_le_encode
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -11,20 +13,17 @@ import numpy as np
 from kireme.errors import KiremeError
 from kireme.segmenter.base import Segmenter
 from kireme.segmenter.patterns import STEPS_PER_LOGIT, Patterns
-from kireme.segmenter.scoring import (
-    LONGEST_PATTERN,
-    LONGEST_SCRIPT_PATTERN,
-    SCRIPT_BITS,
-    score_units,
-    spell_words,
-)
-from kireme.segmenter.trie import ROOT, edge_table
+from kireme.segmenter.scoring import score_characters
+from kireme.segmenter.spelling import spell_lines
+from kireme.segmenter.tables import scoring_tables
+from kireme.segmenter.trie import InvalidModel
+from kireme.segmenter.word_lists import fill_word_lists
 from kireme.storage.archive import read_archive, write_archive
 from kireme.storage.headers import Header
-from kireme.text.characters import Script, character_table, code_points
-from kireme.text.units import PADDING, SYMBOL_COUNT, scan
+from kireme.text.characters import code_points
 
 _LARGEST_BIAS = 100.0
+_ONE_TEXT = np.array([np.iinfo(np.int64).max])  # the end of a text of any length
 
 
 class TaggerHeader(Header, frozen=True, kw_only=True):
@@ -53,6 +52,8 @@ class Tagger(Segmenter):
     ['子猫', 'が', '寝る']
     """
 
+    batch_characters = 50_000
+
     def __init__(
         self,
         bias: float,
@@ -67,19 +68,25 @@ class Tagger(Segmenter):
     ) -> None:
         super().__init__(user_words=user_words, rules=not symbols, granularity=granularity)
         if not abs(bias) <= _LARGEST_BIAS:
-            raise ValueError(f"the bias must be within ±{_LARGEST_BIAS}, got {bias}")
-        if (symbol_patterns.symbols == PADDING).any():
-            raise ValueError("a pattern has an unknown symbol")
-        self.bias = float(bias)
+            raise InvalidModel(f"the bias must be within ±{_LARGEST_BIAS}, got {bias}")
+        self.bias = round(bias * STEPS_PER_LOGIT) / STEPS_PER_LOGIT
         self.symbol_patterns = symbol_patterns
         self.script_patterns = script_patterns
         self.symbols = bool(symbols)
         self.notes = dict(notes or {})
-        self._bias_steps = round(self.bias * STEPS_PER_LOGIT)
-        self._characters = character_table()
-        self._rows = symbol_patterns.summed_rows(LONGEST_PATTERN, SYMBOL_COUNT)[1]
-        self._edges = edge_table(symbol_patterns.parents, symbol_patterns.symbols)
-        self._script_rows = _rows_by_window(script_patterns)
+        self._build_tables()
+
+    def _build_tables(self) -> None:
+        self._tables = scoring_tables(
+            self.symbol_patterns, self.script_patterns, self.user_words, self.symbols
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tables"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._build_tables()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
@@ -90,17 +97,18 @@ class Tagger(Segmenter):
                 Patterns(*(arrays[f"{kind}.{name}"] for name in Patterns.__dataclass_fields__))
                 for kind in ("symbol", "script")
             )
-            tagger = cls(
+            return cls(
                 header.bias,
                 symbol_patterns,
                 script_patterns,
                 symbols=header.symbols,
                 notes=header.notes,
+                **options,
             )
-        except (KeyError, ValueError) as error:
+        except KeyError as error:
+            raise KiremeError(f"{path} is corrupt: it has no array {error}") from error
+        except InvalidModel as error:
             raise KiremeError(f"{path} is corrupt: {error}") from error
-        Segmenter.__init__(tagger, **options | {"rules": tagger.rules})
-        return tagger
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the model. User words and granularity belong to a use of it, and are not saved."""
@@ -114,53 +122,51 @@ class Tagger(Segmenter):
         write_archive(path, header, arrays, overwrite)
 
     def score_gaps(self, texts: Sequence[str], rules: Sequence[np.ndarray]) -> list[np.ndarray]:
-        codes = code_points("\n".join(texts))
-        starts, symbols, scripts = scan(codes, self._characters, self.symbols, True)
-        totals = score_units(symbols, scripts, self._edges, self._rows, self._script_rows)
-        scores = np.zeros(len(codes) + 1, np.float32)
-        scores[starts] = totals[: len(starts)]
-        scores = (scores + self._bias_steps) / STEPS_PER_LOGIT
-        ends = np.cumsum([len(text) + 1 for text in texts]).tolist()
-        return [scores[end - len(text) - 1 : end] for text, end in zip(texts, ends, strict=True)]
+        steps = score_characters(code_points("\n".join([*texts, ""])), self._tables)
+        scores = steps / np.float32(STEPS_PER_LOGIT) + np.float32(self.bias)
+        ends = accumulate((len(text) + 1 for text in texts), initial=0)
+        return [scores[start:end] for start, end in pairwise(ends)]
+
+    # The rest are short cuts to what `Segmenter` would compute from `score_gaps`.
 
     def segment(self, text: str) -> list[str]:
-        return super().segment(text) if self.user_words else self._spell(text, " ").split()
+        return self._word_lists(text, _ONE_TEXT)[0]
 
-    def segment_lines(self, lines: str, delimiter: str = " ") -> str:
-        if self.user_words:
-            return super().segment_lines(lines, delimiter)
-        spelt = self._spell(lines, " ")
-        return spelt if delimiter == " " else spelt.replace(" ", delimiter)
+    def segment_batch(self, texts: Iterable[str], threads: int = 1) -> list[list[str]]:
+        texts = texts if isinstance(texts, Sequence) else list(texts)
+        with _collector_paused():
+            return super().segment_batch(texts, threads)
+
+    def wakati(self, lines: str, delimiter: str = " ") -> bytes:
+        wanted = delimiter.encode(errors="surrogatepass")
+        byte = wanted if len(wanted) == 1 else b"\xff"  # which UTF-8 never uses
+        bias = self.bias + self.granularity
+        spelt = spell_lines(_utf32(lines), bias, byte[0], *self._tables).tobytes()
+        return spelt if byte == wanted else spelt.replace(byte, wanted)
 
     def _segment_many(self, texts: Sequence[str]) -> list[list[str]]:
-        if self.user_words:
-            return super()._segment_many(texts)
-        joined = "\n".join([text.replace("\n", " ") for text in texts])
-        return list(map(str.split, self._spell(joined, " ").split("\n")))
+        text_ends = np.cumsum(np.fromiter(map(len, texts), np.int64) + 1) - 1
+        return self._word_lists("\n".join(texts), text_ends)
 
-    def _spell(self, text: str, delimiter: str) -> str:
-        threshold = math.floor(-self.granularity * STEPS_PER_LOGIT) - self._bias_steps
-        output = spell_words(
-            utf_32_le_encode(text, "surrogatepass")[0],
-            self._characters,
-            self.symbols,
-            self._edges,
-            self._rows,
-            self._script_rows,
-            threshold,
-            ord(delimiter),
-        )
-        return utf_32_le_decode(output, "surrogatepass")[0]
+    def _word_lists(self, text: str, text_ends: np.ndarray) -> list[list[str]]:
+        lists: list[Any] = [None] * len(text_ends)
+        bias = self.bias + self.granularity
+        fill_word_lists(id(lists), id(text), _utf32(text), text_ends, bias, *self._tables)
+        return lists
 
 
-def _rows_by_window(patterns: Patterns) -> np.ndarray:
-    """For every window of four scripts, the summed rows of the patterns that it starts with."""
-    lengths, rows = patterns.summed_rows(LONGEST_SCRIPT_PATTERN, len(Script))
-    nodes = np.full(1 << SCRIPT_BITS * LONGEST_SCRIPT_PATTERN, ROOT)
-    firsts = np.zeros(len(rows), np.int64)  # the first window that starts with each pattern
-    for length in range(1, LONGEST_SCRIPT_PATTERN + 1):
-        level = np.flatnonzero(lengths == length)
-        span = 1 << SCRIPT_BITS * (LONGEST_SCRIPT_PATTERN - length)
-        firsts[level] = firsts[patterns.parents[level]] + patterns.symbols[level] * span
-        nodes[firsts[level, None] + np.arange(span)] = level[:, None]
-    return rows.take(nodes, axis=0)
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Lists of words hold no cycles, yet looking for some takes a fifth of a batch's time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _utf32(text: str) -> bytes:
+    return utf_32_le_encode(text, "surrogatepass")[0]  # `str.encode` looks the codec up each time

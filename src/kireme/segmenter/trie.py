@@ -11,10 +11,15 @@ ROOT = 0
 _MOST_EVICTIONS = 200
 
 
-def build_trie(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Number the prefixes of some non-empty keys, laid end to end, shortest first from `ROOT`.
+class InvalidModel(ValueError):
+    """Arrays that the kernels cannot safely run on."""
 
-    Returns each node's parent and last symbol, and the node of each key.
+
+def build_trie(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Number the prefixes of some non-empty keys, which are laid end to end.
+
+    Returns each node's parent and last symbol, and the node of each key. Parents come before
+    their children and leaves come last, so a node's number tells whether a walk can go on.
     """
     starts = np.cumsum(lengths) - lengths
     nodes = np.zeros(len(lengths), np.int64)
@@ -28,18 +33,35 @@ def build_trie(keys: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.nd
         levels.append(level)
         count += len(level)
     parents, symbols = np.divmod(np.concatenate(levels), 1 << _SYMBOL_BITS)
-    return parents.astype(np.int32), symbols.astype(np.int32), nodes
+    order = np.argsort(np.bincount(parents, minlength=count) == 0, kind="stable")
+    numbers = np.argsort(order)
+    return numbers[parents[order]].astype(np.int32), symbols[order].astype(np.int32), numbers[nodes]
 
 
 def edge_table(parents: np.ndarray, symbols: np.ndarray) -> np.ndarray:
-    """A cuckoo hash table of the edges, for `child`."""
+    """A cuckoo hash table of the edges, for `follow`."""
     if len(parents) > MOST_NODES:
-        raise ValueError(f"a trie holds at most {MOST_NODES:,} nodes, not {len(parents):,}")
+        raise InvalidModel(f"a trie holds at most {MOST_NODES:,} nodes, not {len(parents):,}")
     for slots_per_node in (2.5, 3.3, 5, 9):
         table = np.zeros(int(len(parents) * slots_per_node) + 64, np.uint64)
         if _insert_edges(table, parents, symbols):
             return table
-    raise ValueError("the trie repeats an edge")
+    raise InvalidModel("the trie repeats an edge")
+
+
+@inlined
+def edge_key(node: int, symbol: int) -> np.uint64:
+    """Never 0, which marks an empty slot."""
+    return (np.uint64(node) << np.uint64(_SYMBOL_BITS) | np.uint64(symbol)) + np.uint64(1)
+
+
+@inlined
+def follow(table: np.ndarray, key: np.uint64) -> np.uint64:
+    """The node that an edge leads to; if there is no such edge, a number over `MOST_NODES`."""
+    first, second = _slots(table, key)
+    wanted = key << np.uint64(_NODE_BITS)
+    # XOR leaves only the child's bits of a slot that holds this edge, and more of any other.
+    return min(table[first] ^ wanted, table[second] ^ wanted)
 
 
 @inlined
@@ -50,28 +72,11 @@ def _slots(table: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint64]:
     return (mixed >> half) * size >> half, (again >> half) * size >> half
 
 
-@inlined
-def _key(node: int, symbol: int) -> np.uint64:
-    return np.uint64(node) << np.uint64(_SYMBOL_BITS) | np.uint64(symbol)
-
-
-@inlined
-def child(table: np.ndarray, node: int, symbol: int) -> int:
-    """The node that `symbol` leads to, or `ROOT` if there is none."""
-    key = _key(node, symbol)
-    first, second = _slots(table, key)
-    # XOR leaves only the child's bits in a slot that holds this edge, and more in any other.
-    wanted = key << np.uint64(_NODE_BITS)
-    one, other = table[first] ^ wanted, table[second] ^ wanted
-    most = np.uint64(MOST_NODES)
-    return np.int64(one * np.uint64(one <= most) | other * np.uint64(other <= most))
-
-
 @kernel
 def _insert_edges(table: np.ndarray, parents: np.ndarray, symbols: np.ndarray) -> bool:
     shift = np.uint64(_NODE_BITS)
     for node in range(1, len(parents)):
-        key = _key(parents[node], symbols[node])
+        key = edge_key(parents[node], symbols[node])
         edge = key << shift | np.uint64(node)
         slot, other = _slots(table, key)
         if table[slot]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from kireme.errors import KiremeError
-from kireme.segmenter.trie import MOST_NODES, ROOT, build_trie, child, edge_table
+from kireme.segmenter.trie import MOST_NODES, ROOT, build_trie, edge_key, edge_table, follow
 from kireme.text.characters import FOLDED, MARK, Script, character_table, code_points
 from kireme.text.kernels import inlined, kernel
 from kireme.text.rules import CUT, JOIN
@@ -13,7 +13,7 @@ from kireme.text.spans import script_of
 from kireme.text.units import FIRST_LETTER
 
 LONGEST_USER_WORD = 255
-_NUMBER, _LATIN = int(Script.NUMBER), int(Script.LATIN)
+_EDGE, _NUMBER, _LATIN = map(int, (Script.EDGE, Script.NUMBER, Script.LATIN))
 
 
 class UserWords:
@@ -23,54 +23,63 @@ class UserWords:
         if isinstance(words, str):
             raise TypeError("user_words takes a list of words, not one string")
         self.words = tuple(word for word in map(str.strip, words) if word)
-        if not self.words:
-            return
-        if len(longest := max(self.words, key=len)) > LONGEST_USER_WORD:
-            raise KiremeError(
-                f"the user word {longest[:20]}... has over {LONGEST_USER_WORD} characters"
-            )
+        for word in self.words:
+            if len(word) > LONGEST_USER_WORD or "\n" in word or "\r" in word:
+                raise KiremeError(
+                    f"the user word that starts {word[:20]!r} is not one line of at most "
+                    f"{LONGEST_USER_WORD} characters"
+                )
         keys = character_table()[code_points("".join(self.words))] & FOLDED
-        parents, symbols, ends = build_trie(keys, np.array([len(word) for word in self.words]))
+        parents, symbols, ends = build_trie(keys, np.fromiter(map(len, self.words), np.int64))
         if len(parents) > MOST_NODES:
             raise KiremeError(f"the user words have over {MOST_NODES:,} different prefixes")
-        self._edges = edge_table(parents, symbols)
-        self._is_word = np.zeros(len(parents), np.bool_)
-        self._is_word[ends] = True
-
-    def __bool__(self) -> bool:
-        return bool(self.words)
+        self.edges = edge_table(parents, symbols)
+        self.is_word = np.zeros(len(parents), np.bool_)
+        self.is_word[ends] = True
 
     def impose(self, text: str, rules: np.ndarray) -> None:
         """Change the gap rules of `text` so that each match is one token."""
         if self.words:
-            _impose(code_points(text), character_table(), self._edges, self._is_word, rules)
+            codes = code_points(text)
+            mark_matches(codes, character_table(), self.edges, self.is_word, rules, JOIN, CUT)
 
 
 @kernel
-def _impose(
-    codes: np.ndarray, table: np.ndarray, edges: np.ndarray, is_word: np.ndarray, rules: np.ndarray
+def mark_matches(
+    codes: np.ndarray,
+    table: np.ndarray,
+    edges: np.ndarray,
+    is_word: np.ndarray,
+    gaps: np.ndarray,
+    join: int,
+    cut: int,
 ) -> None:
+    """Write `cut` at the ends of each match and `join` inside it. `gaps` has an entry for the gap
+    before each character, which is `join` inside units."""
     start = 0
-    while start < len(codes):
+    while start < len(codes) and len(is_word) > 1:
         end, node = start, ROOT
-        if _can_part(codes, table, rules, start):
-            for position in range(start, len(codes)):
-                node = child(edges, node, table[codes[position]] & FOLDED)
-                if node == ROOT:
-                    break
-                if is_word[node] and _can_part(codes, table, rules, position + 1):
-                    end = position + 1
-        if end > start:
-            rules[start + 1 : end] = JOIN
-            rules[start] = rules[end] = CUT
-        start = max(end, start + 1)
+        for position in range(start, len(codes)):
+            found = follow(edges, edge_key(node, table[codes[position]] & FOLDED))
+            if found > MOST_NODES:
+                break
+            node = np.int64(found)
+            if is_word[node] and _can_part(codes, table, gaps, join, position + 1):
+                end = position + 1
+        if end > start and _can_part(codes, table, gaps, join, start):
+            gaps[start], gaps[start + 1 : end] = cut, join
+            if end < len(codes) and script_of(table[codes[end]]) != _EDGE:
+                gaps[end] = cut
+            start = end
+        else:
+            start += 1
 
 
 @inlined
-def _can_part(codes: np.ndarray, table: np.ndarray, rules: np.ndarray, gap: int) -> bool:
-    """A user word may split a URL or `Wi-Fi`, but not a cluster or a run of digits or letters:
-    `AI` is not in `MAIL`."""
-    if rules[gap] != JOIN:
+def _can_part(codes: np.ndarray, table: np.ndarray, gaps: np.ndarray, join: int, gap: int) -> bool:
+    """A user word may split a URL or `Wi-Fi`, but not a cluster or a run of digits or Latin
+    letters: `AI` is not in `MAIL`."""
+    if gap == len(codes) or gaps[gap] != join:
         return True
     before, after = table[codes[gap - 1]], table[codes[gap]]
     left, right = script_of(before), script_of(after)

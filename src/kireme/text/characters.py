@@ -2,11 +2,9 @@
 
 from enum import IntEnum
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-import regex
-
-from kireme.text.folding import fold
 
 CODE_POINTS = 0x110000
 
@@ -40,42 +38,11 @@ CLOSES = 1 << 27  # makes its letter the end of the syllable before
 PREPEND = 1 << 28  # belongs to whatever follows
 ALONE = 1 << 29  # takes no marks: controls and white space
 PICTOGRAPH = 1 << 30
-REGIONAL = 1 << 31  # two of these are a flag
+SIMPLE = 1 << 31  # a unit by itself, if the next character is simple too
 
-_LETTER = r"[\p{L}\p{M}\p{Nl}]"
-_SPACE = r"[\s\x1c-\x1f]"  # exactly `str.isspace`
-
-# Later rows win.
-_SCRIPTS = {
-    Script.OTHER: _LETTER,
-    **{
-        script: rf"[\p{{Script={script.name}}}&&{_LETTER}]"
-        for script in Script
-        if Script.LATIN <= script < Script.OTHER
-    },
-    Script.KATAKANA: rf"[[\p{{Script=Katakana}}ー]&&{_LETTER}]",
-    Script.NUMBER: r"\p{Nd}",
-    Script.EDGE: _SPACE,
-}
-
-# Unicode's grapheme clusters, widened to what no word of South-East Asia or Tibet breaks.
-_FLAGS = {
-    MARK: (
-        r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}"
-        r"\u0e30\u0e32\u0e45\u0eb0\u0eb2"  # Thai and Lao vowels written after their consonant
-        r"\u0f0b\u0f0c]"  # the Tibetan tsheg, which ends a syllable and not a word
-    ),
-    OPENS: (
-        r"[\p{GCB=L}\p{InCB=Linker}\p{InSC=Invisible_Stacker}\p{Logical_Order_Exception}"
-        r"\u0e31\u0e37\u0eb1\u0ebb]"  # Thai and Lao vowels that never end a syllable
-    ),
-    # The Thai and Lao silencers, the Khmer bantoc and silencer, the Myanmar stacker and asat.
-    CLOSES: r"[\u0e4c\u0ecc\u17cb\u17cd\u1039\u103a]",
-    PREPEND: r"\p{GCB=Prepend}",
-    ALONE: rf"[\p{{GCB=Control}}\p{{Cs}}{_SPACE}]",
-    PICTOGRAPH: r"\p{Extended_Pictographic}",
-    REGIONAL: r"\p{GCB=Regional_Indicator}",
-}
+FIRST_REGIONAL, LAST_REGIONAL = 0x1F1E6, 0x1F1FF  # two regional indicators are a flag
+DOUBLED = "-–—―─‥…"  # typed twice or more, each is one dash or ellipsis
+TABLE_FILE = Path(__file__).with_name("characters.npy")
 
 
 def code_points(text: str) -> np.ndarray:
@@ -89,26 +56,13 @@ def from_code_points(codes: np.ndarray) -> str:
 
 @cache
 def character_table() -> np.ndarray:
-    """One uint32 for every code point, laid out as the constants above say."""
-    table = np.arange(CODE_POINTS, dtype=np.uint32)
-    everything = from_code_points(table)
+    """One uint32 for every code point, laid out as the constants above say.
 
-    def runs(character_class: str) -> list[slice]:
-        matches = regex.finditer(f"(?V1){character_class}+", everything)
-        return [slice(*match.span()) for match in matches]
-
-    for run in runs(r"\p{NFKC_QC=N}"):
-        table[run] = code_points(fold(everything[run]))
-    scripts = np.full(CODE_POINTS, Script.SIGN, np.uint32)
-    for script, character_class in _SCRIPTS.items():
-        for run in runs(character_class):
-            scripts[run] = script
-    scripts = scripts[table]
-    for run in runs(r"\p{No}"):  # ① and ² fold to digits, yet extend no number
-        scripts[run] = Script.SIGN
-    table |= scripts << SCRIPT_SHIFT
-    for flag, character_class in _FLAGS.items():
-        for run in runs(character_class):
-            table[run] |= flag
+    It comes from a file that `kireme.text.unicode_data` writes, so start-up is quick and the same
+    text gets the same cuts whichever version of Unicode this Python knows.
+    """
+    lengths, differences = np.load(TABLE_FILE)
+    table = np.repeat(differences, lengths)
+    table += np.arange(CODE_POINTS, dtype=np.uint32)
     table.flags.writeable = False
     return table

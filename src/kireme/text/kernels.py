@@ -19,5 +19,6 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """Compile a helper into the kernels that call it."""
-    return register_jitable(forceinline=True, error_model="numpy")(function)
+    """Compile a helper into the kernels that call it. It counts no references, so it cannot
+    allocate or return arrays."""
+    return register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)

@@ -22,6 +22,7 @@ from kireme.text.spans import link_end, run_end, script_of
 
 EDGE, NUMBER, LATIN, LINK, PADDING, _FIRST_HASH = range(CODE_POINTS, CODE_POINTS + 6)
 SYMBOL_COUNT = 1 << 22
+PADDING_UNITS = 3
 PADDING_SCRIPT = len(Script)
 FIRST_LETTER = int(Script.HIRAGANA)
 
@@ -29,7 +30,7 @@ _EDGE, _SIGN, _NUMBER, _LATIN = map(int, (Script.EDGE, Script.SIGN, Script.NUMBE
 _HANGUL, _THAI, _OTHER = map(int, (Script.HANGUL, Script.THAI, Script.OTHER))
 _BINDS = characters.OPENS | characters.PREPEND
 _JOINER, _DOT, _LF, _CR = map(ord, "\u200d.\n\r")
-_DOUBLED = tuple(map(ord, "-–—―─‥…"))  # typed twice or more, these are one dash or ellipsis
+_DOUBLED = tuple(map(ord, characters.DOUBLED))
 _MYANMAR_AA = (0x102B, 0x102C)  # an asat after these is part of the vowel
 _KANA, _VOICING = 0x3040, 0x3099
 # Row 0: each kana with a voicing mark, composed; row 1: with a semi-voicing mark; 0 for none.
@@ -73,17 +74,19 @@ def scan(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The fields of `Units`.
 
-    If `padded`, the text begins and ends with an empty `EDGE` and two empty `PADDING` units
-    between two `EDGE` units stand for white space, so that no pattern reaches across it.
+    If `padded`, each stretch between white space has its own `EDGE` at both ends and is followed
+    by `PADDING_UNITS` empty units, so that no pattern reaches from one stretch into the next.
     """
     length = len(codes)
-    room = length * 5 // 2 + 8 if padded else length + 1
+    room = (length + 3) * (PADDING_UNITS + 3) // 2 if padded else length + 1
     starts = np.empty(room, np.int64)
     symbols = np.empty(room, np.int32)
     scripts = np.empty(room, np.uint8)
     starts[0], symbols[0], scripts[0] = 0, EDGE, _EDGE
     count, start = int(padded), 0
     while start < length:
+        if not plain:
+            count, start = _simple_units(codes, table, start, count, starts, symbols, scripts)
         entry = table[codes[start]]
         symbol, script, end = np.int64(entry & FOLDED), np.int64(script_of(entry)), start + 1
         if script == _EDGE:
@@ -91,11 +94,7 @@ def scan(
             while end < length and script_of(table[codes[end]]) == _EDGE:
                 end += 1
             if padded:
-                for offset in range(3):
-                    starts[count] = start
-                    symbols[count] = PADDING if offset else EDGE
-                    scripts[count] = PADDING_SCRIPT if offset else _EDGE
-                    count += 1
+                count = _pad(start, count, starts, symbols, scripts)
         elif plain:
             symbol, script = np.int64(codes[start]), _OTHER
         elif script in (_NUMBER, _LATIN):
@@ -104,9 +103,7 @@ def scan(
                 script = _LATIN
             else:
                 symbol, end = NUMBER if script == _NUMBER else LATIN, run_end(codes, table, start)
-        elif end < length and (
-            entry & _BINDS or table[codes[end]] & MARK or script in (_SIGN, _THAI)
-        ):
+        else:
             end, symbol, closes = _cluster(codes, table, start)
             if closes and count and scripts[count - 1] == script:
                 symbols[count - 1] = _extend(symbols[count - 1], symbol)
@@ -116,10 +113,40 @@ def scan(
         count += 1
         start = end
     if padded:
-        starts[count], symbols[count], scripts[count] = length, EDGE, _EDGE
-        count += 1
+        count = _pad(length, count, starts, symbols, scripts)
     starts[count] = length
     return starts[: count + 1], symbols[:count], scripts[:count]
+
+
+@inlined
+def _pad(
+    position: int, count: int, starts: np.ndarray, symbols: np.ndarray, scripts: np.ndarray
+) -> int:
+    starts[count], symbols[count], scripts[count] = position, EDGE, _EDGE
+    for unit in range(count + 1, count + 1 + PADDING_UNITS):
+        starts[unit], symbols[unit], scripts[unit] = position, PADDING, PADDING_SCRIPT
+    return count + 1 + PADDING_UNITS
+
+
+@inlined
+def _simple_units(
+    codes: np.ndarray,
+    table: np.ndarray,
+    start: int,
+    count: int,
+    starts: np.ndarray,
+    symbols: np.ndarray,
+    scripts: np.ndarray,
+) -> tuple[int, int]:
+    """Add the characters that need no rule, and stop short of the last. Most text is these."""
+    entry, unit = table[codes[start]], np.uint64(count)
+    for position in range(start, len(codes) - 1):
+        following = table[codes[np.uint64(position + 1)]]
+        if not entry & following & characters.SIMPLE:
+            return np.int64(unit), position
+        starts[unit], symbols[unit], scripts[unit] = position, entry & FOLDED, script_of(entry)
+        entry, unit = following, unit + np.uint64(1)
+    return np.int64(unit), len(codes) - 1
 
 
 @inlined
@@ -143,7 +170,7 @@ def _cluster(codes: np.ndarray, table: np.ndarray, start: int) -> tuple[int, int
             pending & characters.PREPEND
             or (pending and script_of(entry) >= FIRST_LETTER)
             or (codes[end - 1] == _JOINER and entry & characters.PICTOGRAPH)
-            or _completes_flag(codes, table, start, end)
+            or _completes_flag(codes, start, end)
             or (codes[end] == codes[end - 1] and np.int64(codes[end]) in _DOUBLED)
             or (script == _THAI and codes[end] == _DOT and _ends_abbreviation(codes, end))
         ):
@@ -156,11 +183,16 @@ def _cluster(codes: np.ndarray, table: np.ndarray, start: int) -> tuple[int, int
 
 
 @inlined
-def _completes_flag(codes: np.ndarray, table: np.ndarray, start: int, end: int) -> bool:
-    """Whether a regional indicator at `end` is the second of a pair."""
-    if not table[codes[end]] & table[codes[end - 1]] & characters.REGIONAL:
+def _completes_flag(codes: np.ndarray, start: int, end: int) -> bool:
+    """Whether the character at `end` is the second of two regional indicators."""
+    if not (_is_regional(codes[end]) and _is_regional(codes[end - 1])):
         return False
-    return end - start == 1 or not table[codes[end - 2]] & characters.REGIONAL
+    return end - start == 1 or not _is_regional(codes[end - 2])
+
+
+@inlined
+def _is_regional(code: int) -> bool:
+    return characters.FIRST_REGIONAL <= code <= characters.LAST_REGIONAL
 
 
 @inlined
