@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise, zip_longest
 from typing import TYPE_CHECKING, Self
+from unicodedata import normalize
 
 from kireme.errors import KiremeError
 from kireme.formats.segmented import Sentence
@@ -104,6 +105,8 @@ def _place(sentence: Sequence[str] | Sentence, number: int) -> str:
 
 
 def _difference(gold: str, predicted: str) -> str:
+    if normalize("NFKC", gold) == normalize("NFKC", predicted):
+        return "the characters differ in width or Unicode normalisation; use one form in both"
     at = next(at for at, (one, other) in enumerate(zip_longest(gold, predicted)) if one != other)
     return (
         f"the characters differ from number {at + 1}: "

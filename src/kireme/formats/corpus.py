@@ -32,7 +32,8 @@ def read_corpus(paths: Source | Iterable[Source], encoding: str = "utf-8") -> It
 
 
 def read_lines(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
-    """Every line, blank ones too, without its LF or CRLF. Only LF ends a line."""
+    """Every line, blank ones too, without its LF or CRLF. In a file that has an LF, nothing
+    else ends a line; in one that has none, CR does."""
     for block in read_blocks(paths, encoding):
         yield from lines_of(block)
 
@@ -121,10 +122,11 @@ def _decode(stream: io.BufferedIOBase, encoding: str, name: str) -> Iterator[str
 
 def _whole_lines(pieces: Iterable[str]) -> Iterator[str]:
     unfinished: list[str] = []
+    has_line_feed = False
     for piece in pieces:
         if end := piece.rfind("\n") + 1:
             yield "".join([*unfinished, piece[:end]])
-            unfinished.clear()
+            unfinished, has_line_feed = [], True
         unfinished.append(piece[end:])
     if last := "".join(unfinished):
-        yield last + "\n"
+        yield (last if has_line_feed else last.replace("\r", "\n")).removesuffix("\n") + "\n"

@@ -24,10 +24,11 @@ Rows = Iterable[tuple[int, str]]
 Parsed = Iterator[tuple[list[str], int]]
 
 _SNIFFED_LINES = 100
+_JSON_TOKENS = re.compile(r'"tokens" ?: ?\[')
 _CONLLU_ROW = re.compile(r"\d{1,9}(?:[-.]\d{1,9})?\t[^\t]+(?:\t[^\t]*){8}")
 _CONLLU_COMMENT = re.compile(r"# ?(?:sent_id|text) ?=")
 _KNP_HEAD = re.compile(r"[*+] (?:\d+ )?-?\d+[DPIA](?: |$)")
-_KNP_ROW = re.compile(r"((?:\\ |[^ ])++| ) (?:(?:\\ |[^ ])++ |  ){2}(?:[^ \d]++ \d+(?: |$)){4}")
+_KNP_ROW = re.compile(r"((?:\\ |[^ ])++| ) (?:(?:\\ |[^ ])++ |  ){2}(?:[^ ]++ \d+(?: |$)){4}")
 
 
 def read_segmented(
@@ -60,6 +61,8 @@ def read_gold(
 ) -> list[Sentence]:
     """`read_segmented` for a reference, which must show at least one boundary."""
     sentences = list(read_segmented(path, encoding, format=format, delimiter=delimiter))
+    if not sentences:
+        raise KiremeError(f"{name_of(path)} is empty")
     if not any(len(sentence.words) > 1 for sentence in sentences):
         raise KiremeError(
             f"{name_of(path)} has no line of two or more words; "
@@ -69,11 +72,13 @@ def read_gold(
 
 
 def _recognise(lines: list[str]) -> str:
-    if any(line.lstrip().startswith('{"') and '"tokens"' in line for line in lines):
+    if any(_JSON_TOKENS.search(line) for line in lines):
         return "jsonl"
     if any(_CONLLU_ROW.match(line) or _CONLLU_COMMENT.match(line) for line in lines):
         return "conllu"
-    if any(line.startswith("# S-ID:") or _KNP_ROW.match(line) for line in lines):
+    # One line of words and numbers may look like a morpheme by chance, but not every fourth.
+    morphemes = [bool(_KNP_ROW.match(line)) for line in lines if line.strip()]
+    if 4 * sum(morphemes) > len(morphemes) or any(line.startswith("# S-ID:") for line in lines):
         return "knp"
     return "wakati"
 
@@ -89,7 +94,7 @@ def _read_jsonl(rows: Rows) -> Parsed:
                 words = [str.strip(token["surface"]) for token in json.loads(line)["tokens"]]
             except (ValueError, TypeError, KeyError, RecursionError):
                 expected = '{"tokens": [{"surface": ...}, ...]}'
-                raise _Malformed(number, f"expected a JSON object like {expected}") from None
+                raise _Malformed(number, f"expected one JSON object like {expected}") from None
             yield words, number
 
 
@@ -129,9 +134,9 @@ def _read_knp(rows: Rows) -> Parsed:
         if line.strip() == "EOS":
             yield words, first
             words = []
-        elif (row := _KNP_ROW.match(line)) and not _KNP_HEAD.match(line):
-            if line.startswith("@ ") and not line.startswith("@ @ "):
-                continue  # another reading of the morpheme above
+        elif line.startswith("@ ") and _KNP_ROW.match(line, 2):
+            continue  # another reading of the morpheme above
+        elif row := _KNP_ROW.match(line):
             first = first if words else number
             words.append(row[1].replace("\\ ", " ").replace("\\␣", " "))
         elif line.strip() and not line.startswith(("#", ";;")) and not _KNP_HEAD.match(line):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
+from numba import int64
 
 from kireme.segmenter.trie import MOST_NODES, ROOT, InvalidModel, build_trie
 from kireme.text.kernels import kernel
@@ -53,7 +54,9 @@ class Patterns:
             raise InvalidModel("an array has the wrong shape")
         if not 1 <= nodes <= MOST_NODES:
             raise InvalidModel(f"need 1 to {MOST_NODES:,} patterns and prefixes, got {nodes:,}")
-        if np.bitwise_count(self.columns).sum() != len(self.scores) or self.columns[ROOT]:
+        if self.parents[ROOT] or self.columns[ROOT]:
+            raise InvalidModel("the root has a parent or scores")
+        if np.bitwise_count(self.columns).sum() != len(self.scores):
             raise InvalidModel("the scores do not fill the rows")
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -93,7 +96,7 @@ def _sum_rows(
         if columns[node] >> (lengths[node] + 2 * REACH + 1):
             return node
         for column in range(WIDTH):
-            total = np.int64(rows[parent, column])
+            total = int64(rows[parent, column])
             if columns[node] >> column & 1:
                 total += scores[stored]
                 stored += 1

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import types, uint32, uint64
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -91,9 +91,9 @@ def _longest_matches(
     steps = np.empty(len(symbols), np.uint64)  # each walker's next edge, then where that led
     count = _NONE
     for start in range(len(symbols) - 1):
-        node = nodes[start] = first_nodes[np.uint32(symbols[start])]
+        node = nodes[start] = first_nodes[uint32(symbols[start])]
         walkers[count], steps[count] = start, edge_key(node, symbols[start + 1])
-        count += np.uint64(node != ROOT)
+        count += uint64(node != ROOT)
     nodes[-1] = ROOT  # padding, where every walk ends
     length = _ONE
     while count:
@@ -104,13 +104,13 @@ def _longest_matches(
         for index in range(count):
             step = steps[arrived] = steps[index]
             walkers[arrived] = walkers[index]
-            arrived += np.uint64(step <= np.uint64(MOST_NODES))
+            arrived += uint64(step <= uint64(MOST_NODES))
         count = _NONE
         for index in range(arrived):
             start, step = walkers[index], steps[index]
             nodes[start] = step
             walkers[count], steps[count] = start, edge_key(step, symbols[start + length])
-            count += np.uint64(step < np.uint64(first_leaf))
+            count += uint64(step < uint64(first_leaf))
     return nodes
 
 
@@ -129,8 +129,8 @@ def _add_rows(
     # A stride of WIDTH keeps successive rows from overlapping, which would stall the processor.
     for phase in range(WIDTH):
         for start in range(phase, len(nodes) - PADDING_UNITS, WIDTH):
-            _add_row(totals, start, rows, nodes[np.uint64(start)])
-            _add_row(totals, start, script_rows, windows[np.uint64(start)])
+            _add_row(totals, start, rows, nodes[uint64(start)])
+            _add_row(totals, start, script_rows, windows[uint64(start)])
     return totals[REACH:]
 
 
@@ -143,8 +143,8 @@ def _place_scores(
         script, total = scripts[before + 1], max(totals[before + 1], JOINED + 1)
         total = total if min(script, scripts[before]) >= FIRST_LETTER else FORCED
         totals[before + 1] = SPACE if (script == _EDGE) | (script == PADDING_SCRIPT) else total
-    for unit in range(np.uint64(1), np.uint64(len(scripts) - PADDING_UNITS - 1)):
-        start, end = np.uint64(starts[unit]), np.uint64(starts[unit + _ONE])
+    for unit in range(uint64(1), uint64(len(scripts) - PADDING_UNITS - 1)):
+        start, end = uint64(starts[unit]), uint64(starts[unit + _ONE])
         scores[start] = totals[unit]
-        for position in range(start + _ONE, end * np.uint64(totals[unit] == SPACE)):
+        for position in range(start + _ONE, end * uint64(totals[unit] == SPACE)):
             scores[position] = SPACE

@@ -1,6 +1,7 @@
 """Tries over symbols, kept as one hash table of edges so that a step never branches."""
 
 import numpy as np
+from numba import uint64
 
 from kireme.text.kernels import inlined, kernel
 
@@ -52,32 +53,32 @@ def edge_table(parents: np.ndarray, symbols: np.ndarray) -> np.ndarray:
 @inlined
 def edge_key(node: int, symbol: int) -> np.uint64:
     """Never 0, which marks an empty slot."""
-    return (np.uint64(node) << np.uint64(_SYMBOL_BITS) | np.uint64(symbol)) + np.uint64(1)
+    return (uint64(node) << uint64(_SYMBOL_BITS) | uint64(symbol)) + uint64(1)
 
 
 @inlined
 def follow(table: np.ndarray, key: np.uint64) -> np.uint64:
     """The node that an edge leads to; if there is no such edge, a number over `MOST_NODES`."""
     first, second = _slots(table, key)
-    wanted = key << np.uint64(_NODE_BITS)
+    wanted = key << uint64(_NODE_BITS)
     # XOR leaves only the child's bits of a slot that holds this edge, and more of any other.
     return min(table[first] ^ wanted, table[second] ^ wanted)
 
 
 @inlined
 def _slots(table: np.ndarray, key: np.uint64) -> tuple[np.uint64, np.uint64]:
-    half, size = np.uint64(32), np.uint64(len(table))
-    mixed = key * np.uint64(0x9E3779B97F4A7C15)
-    again = (mixed ^ (mixed >> half)) * np.uint64(0xD6E8FEB86659FD93)
+    half, size = uint64(32), uint64(len(table))
+    mixed = key * uint64(0x9E3779B97F4A7C15)
+    again = (mixed ^ (mixed >> half)) * uint64(0xD6E8FEB86659FD93)
     return (mixed >> half) * size >> half, (again >> half) * size >> half
 
 
 @kernel
 def _insert_edges(table: np.ndarray, parents: np.ndarray, symbols: np.ndarray) -> bool:
-    shift = np.uint64(_NODE_BITS)
+    shift = uint64(_NODE_BITS)
     for node in range(1, len(parents)):
         key = edge_key(parents[node], symbols[node])
-        edge = key << shift | np.uint64(node)
+        edge = key << shift | uint64(node)
         slot, other = _slots(table, key)
         if table[slot]:
             slot = other

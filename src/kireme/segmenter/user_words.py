@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numba import int64
 
 from kireme.errors import KiremeError
 from kireme.segmenter.trie import MOST_NODES, ROOT, build_trie, edge_key, edge_table, follow
@@ -63,7 +64,7 @@ def mark_matches(
             found = follow(edges, edge_key(node, table[codes[position]] & FOLDED))
             if found > MOST_NODES:
                 break
-            node = np.int64(found)
+            node = int64(found)
             if is_word[node] and _can_part(codes, table, gaps, join, position + 1):
                 end = position + 1
         if end > start and _can_part(codes, table, gaps, join, start):

@@ -5,7 +5,7 @@ stable C interface, and within a call it makes a frequent word only once. Object
 """
 
 import numpy as np
-from numba import types
+from numba import int64, types, uint64
 
 from kireme.segmenter.scoring import SPACE, cut_threshold, score_characters
 from kireme.text.kernels import inlined, kernel
@@ -47,12 +47,12 @@ def fill_word_lists(
 def _find_words(scores: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word's start and end, found without a branch."""
     starts, ends = np.empty(len(scores) + 1, np.int64), np.empty(len(scores) + 1, np.int64)
-    started, ended, in_word = np.uint64(0), np.uint64(0), False
+    started, ended, in_word = uint64(0), uint64(0), False
     for position in range(len(scores)):
         is_start, is_space = scores[position] > threshold, scores[position] == SPACE
         starts[started] = ends[ended] = position
-        started += np.uint64(is_start)
-        ended += np.uint64(in_word & (is_start | is_space))
+        started += uint64(is_start)
+        ended += uint64(in_word & (is_start | is_space))
         in_word = not is_space
     ends[ended] = len(scores)
     return starts[:started], ends[:started]
@@ -62,15 +62,15 @@ def _find_words(scores: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndar
 def _keys(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A number that only that word has, if it is short; else 0. Long words repeat less."""
     keys = np.empty(len(starts), np.uint64)
-    last = np.uint64(len(codes) - 1)
+    last = uint64(len(codes) - 1)
     for word in range(len(keys)):
         key = 0
         for offset in range(_KEY_LENGTH):
-            code = codes[min(np.uint64(starts[word] + offset), last)]
-            key = key << _CODE_BITS | np.int64(code) + 1
+            code = codes[min(uint64(starts[word] + offset), last)]
+            key = key << _CODE_BITS | int64(code) + 1
         # For a long word the difference wraps around, and every character is shifted out.
-        surplus = min(np.uint64(_KEY_LENGTH - (ends[word] - starts[word])), np.uint64(_KEY_LENGTH))
-        keys[word] = np.uint64(key) >> surplus * np.uint64(_CODE_BITS)
+        surplus = min(uint64(_KEY_LENGTH - (ends[word] - starts[word])), uint64(_KEY_LENGTH))
+        keys[word] = uint64(key) >> surplus * uint64(_CODE_BITS)
     return keys
 
 
@@ -89,16 +89,16 @@ def _fill(
     last = 0
     for index in range(len(text_ends)):
         first = last
-        while last < len(starts) and starts[np.uint64(last)] < text_ends[index]:
+        while last < len(starts) and starts[uint64(last)] < text_ends[index]:
             last += 1
         words = _new_list(last - first)
         if not words:
             return False
         _give_item(lists, index, words)
         for place in range(last - first):
-            word = np.uint64(first + place)
+            word = uint64(first + place)
             key = keys[word]
-            slot = key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits)
+            slot = key * uint64(0x9E3779B97F4A7C15) >> uint64(64 - bits)
             if key and seen[slot, 0] == key:
                 _share(seen[slot, 1])
             else:

@@ -4,6 +4,7 @@ Each kernel takes code points, the character table and a start, and returns the 
 """
 
 import numpy as np
+from numba import int64
 
 from kireme.text.characters import FOLDED, MARK, SCRIPT_SHIFT, Script
 from kireme.text.kernels import inlined, kernel
@@ -38,7 +39,7 @@ _OPEN_ROUND, _OPEN_SQUARE, _CLOSE_ROUND, _CLOSE_SQUARE = map(ord, "([)]")
 
 @inlined
 def script_of(entry: int) -> int:
-    return (np.int64(entry) >> SCRIPT_SHIFT) & 15
+    return (int64(entry) >> SCRIPT_SHIFT) & 15
 
 
 @inlined
@@ -47,7 +48,7 @@ def _ascii_at(codes: np.ndarray, table: np.ndarray, position: int, wide: bool) -
     where they are not the punctuation of the sentence around it."""
     if position >= len(codes):
         return 0
-    code = np.int64(table[codes[position]] & FOLDED if wide else codes[position])
+    code = int64(table[codes[position]] & FOLDED if wide else codes[position])
     return code if code < 128 else 0
 
 

@@ -14,6 +14,7 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from kireme.text import characters
 from kireme.text.characters import CODE_POINTS, FOLDED, MARK, Script, character_table, code_points
@@ -88,7 +89,7 @@ def scan(
         if not plain:
             count, start = _simple_units(codes, table, start, count, starts, symbols, scripts)
         entry = table[codes[start]]
-        symbol, script, end = np.int64(entry & FOLDED), np.int64(script_of(entry)), start + 1
+        symbol, script, end = int64(entry & FOLDED), int64(script_of(entry)), start + 1
         if script == _EDGE:
             symbol = EDGE
             while end < length and script_of(table[codes[end]]) == _EDGE:
@@ -96,7 +97,7 @@ def scan(
             if padded:
                 count = _pad(start, count, starts, symbols, scripts)
         elif plain:
-            symbol, script = np.int64(codes[start]), _OTHER
+            symbol, script = int64(codes[start]), _OTHER
         elif script in (_NUMBER, _LATIN):
             symbol, end = LINK, link_end(codes, table, start)
             if end > start:
@@ -139,28 +140,28 @@ def _simple_units(
     scripts: np.ndarray,
 ) -> tuple[int, int]:
     """Add the characters that need no rule, and stop short of the last. Most text is these."""
-    entry, unit = table[codes[start]], np.uint64(count)
+    entry, unit = table[codes[start]], uint64(count)
     for position in range(start, len(codes) - 1):
-        following = table[codes[np.uint64(position + 1)]]
+        following = table[codes[uint64(position + 1)]]
         if not entry & following & characters.SIMPLE:
-            return np.int64(unit), position
+            return int64(unit), position
         starts[unit], symbols[unit], scripts[unit] = position, entry & FOLDED, script_of(entry)
-        entry, unit = following, unit + np.uint64(1)
-    return np.int64(unit), len(codes) - 1
+        entry, unit = following, unit + uint64(1)
+    return int64(unit), len(codes) - 1
 
 
 @inlined
 def _cluster(codes: np.ndarray, table: np.ndarray, start: int) -> tuple[int, int, bool]:
     """The cluster's end, its symbol, and whether it ends the syllable before it."""
     base = table[codes[start]]
-    symbol, script, end = np.int64(base & FOLDED), script_of(base), start + 1
+    symbol, script, end = int64(base & FOLDED), script_of(base), start + 1
     pending = base & _BINDS
     closes, may_close = False, True
     while end < len(codes) and not base & characters.ALONE:
         entry = table[codes[end]]
         if entry & MARK:
             closes |= may_close and entry & characters.CLOSES != 0
-            may_close &= np.int64(codes[end]) not in _MYANMAR_AA
+            may_close &= int64(codes[end]) not in _MYANMAR_AA
             pending = (pending & ~characters.PREPEND) | (entry & _BINDS)
             if script == _HANGUL:
                 pending = 0  # a vowel completes a leading consonant
@@ -171,13 +172,13 @@ def _cluster(codes: np.ndarray, table: np.ndarray, start: int) -> tuple[int, int
             or (pending and script_of(entry) >= FIRST_LETTER)
             or (codes[end - 1] == _JOINER and entry & characters.PICTOGRAPH)
             or _completes_flag(codes, start, end)
-            or (codes[end] == codes[end - 1] and np.int64(codes[end]) in _DOUBLED)
+            or (codes[end] == codes[end - 1] and int64(codes[end]) in _DOUBLED)
             or (script == _THAI and codes[end] == _DOT and _ends_abbreviation(codes, end))
         ):
             pending, may_close = entry & _BINDS, False
         else:
             break
-        symbol = _extend(symbol, np.int64(entry & FOLDED))
+        symbol = _extend(symbol, int64(entry & FOLDED))
         end += 1
     return end, symbol, closes
 
@@ -201,7 +202,7 @@ def _ends_abbreviation(codes: np.ndarray, dot: int) -> bool:
     return (
         0x0E01 <= codes[dot - 1] <= 0x0E2E
         and dot + 1 < len(codes)
-        and np.int64(codes[dot + 1]) not in (_DOT, _LF, _CR)
+        and int64(codes[dot + 1]) not in (_DOT, _LF, _CR)
     )
 
 
@@ -213,5 +214,5 @@ def _extend(symbol: int, code: int) -> int:
     kana, voicing = symbol - _KANA, code - _VOICING
     if 0 <= voicing < 2 and 0 <= kana < _VOICED.shape[1] and _VOICED[voicing, kana]:
         return _VOICED[voicing, kana]
-    mixed = np.uint64(symbol * SYMBOL_COUNT + code) * np.uint64(0x9E3779B97F4A7C15)
-    return _FIRST_HASH + (np.int64(mixed >> np.uint64(32)) * (SYMBOL_COUNT - _FIRST_HASH) >> 32)
+    mixed = uint64(symbol * SYMBOL_COUNT + code) * uint64(0x9E3779B97F4A7C15)
+    return _FIRST_HASH + (int64(mixed >> uint64(32)) * (SYMBOL_COUNT - _FIRST_HASH) >> 32)
