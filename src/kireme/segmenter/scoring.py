@@ -23,7 +23,7 @@ _LF = ord("\n")
 _TILE = 4096
 _NONE, _ONE = np.uint64(0), np.uint64(1)
 
-# Scores that no sum of rows takes, except that a sum may saturate at FORCED.
+# What the rules decide: white space, the inside of a unit, and a cut. They order as scores do.
 SPACE, JOINED, FORCED = -(2**15), 1 - 2**15, 2**15 - 1
 
 

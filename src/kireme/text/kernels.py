@@ -1,4 +1,8 @@
-"""How this package compiles its loops."""
+"""How this package compiles its loops.
+
+numba notices a change only in a kernel's own file. After editing a helper or a constant that
+kernels in other files use, delete the ``*.nbi`` and ``*.nbc`` files under ``__pycache__``.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
