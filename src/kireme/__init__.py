@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from kireme.errors import KiremeError
     from kireme.learner import learn
     from kireme.loading import load
+    from kireme.synthesis.extending import add_words
     from kireme.synthesis.pipeline import synthesize
 
-__all__ = ["KiremeError", "learn", "load", "pretrain", "synthesize"]
+__all__ = ["KiremeError", "add_words", "learn", "load", "pretrain", "synthesize"]
 
 # Imported on first use, so that segmenting never pays for torch nor `--help` for numba.
 _HOMES = {
     "KiremeError": "kireme.errors",
+    "add_words": "kireme.synthesis.extending",
     "learn": "kireme.learner",
     "load": "kireme.loading",
     "pretrain": "kireme.charlm.pretraining",

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from kireme.charlm.alphabet import Alphabet
-from kireme.charlm.model import CharacterLM
+from kireme.charlm.model import MIN_CONTEXT, CharacterLM
 from kireme.errors import KiremeError
 from kireme.storage.headers import Header
 from kireme.storage.runs import claim_folder, digest
@@ -43,8 +43,8 @@ class PretrainSettings(Header, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.width < 1 or self.width % min(self.width, HEAD_WIDTH):
             raise ValueError(f"width must be under {HEAD_WIDTH} or a multiple of it")
-        if self.context < 32 or self.tokens < 258:
-            raise ValueError("context must be at least 32, and tokens at least 258")
+        if self.context < MIN_CONTEXT or self.tokens < 258:
+            raise ValueError(f"context must be at least {MIN_CONTEXT}, and tokens at least 258")
         if min(self.layers, self.epochs, self.batches, self.learning_rate) <= 0:
             raise ValueError("layers, epochs, batches and learning rate must be positive")
 
@@ -91,7 +91,7 @@ def pretrain(
             progress=progress,
         )
         train(task, muon(lm.network, settings.learning_rate), plan)
-        lm.network.half().float()  # halves the file, and costs under 0.001 bits
+        lm.network.half().float()  # so that it is saved in half the space
         processes.on_leader(lambda: lm.save(folder))
     checkpoint.unlink(missing_ok=True)
     return CharacterLM.load(folder, where)

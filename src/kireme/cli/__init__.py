@@ -8,7 +8,10 @@ import typer
 
 from kireme.errors import KiremeError
 
-COMMANDS = ("synthesize", "pretrain", "generate", "score", "learn", "segment", "evaluate")
+COMMANDS = (
+    *("synthesize", "pretrain", "generate", "score", "add_words", "export", "report"),
+    *("learn", "segment", "evaluate"),
+)
 
 
 def build_app() -> typer.Typer:
@@ -37,6 +40,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (KiremeError, OSError) as error:
-        sys.exit(f"kireme: {' '.join(str(error).splitlines())}")
+        print("kireme:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,7 @@
 """Options that mean the same in every command."""
 
+import os
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +11,7 @@ import typer
 
 class Stage(StrEnum):
     entropy = "entropy"
+    teacher = "teacher"
     boundary = "boundary"
     word = "word"
 
@@ -20,6 +23,10 @@ Model = Annotated[
     ),
 ]
 Run = Annotated[Path, typer.Option("--model", "-m", help="The folder that synthesize wrote.")]
+NewFolder = Annotated[Path, typer.Option("--output", "-o", help="A new or empty folder.")]
+RunOutput = Annotated[
+    Path, typer.Option("--output", "-o", help="A new folder, or that of a run to resume.")
+]
 StageOption = Annotated[Stage, typer.Option("--stage", help="Which stage of a synthesis run.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for all random draws.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads.", show_default="all")]
@@ -34,7 +41,10 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 
 def set_threads(threads: int | None) -> None:
     """Limit torch's threads, if the model in use has loaded torch. Call it after loading."""
-    import sys
-
     if threads and "torch" in sys.modules:
         sys.modules["torch"].set_num_threads(threads)
+
+
+def as_text(argument: str) -> str:
+    """An argument read as UTF-8 even where the locale is plain C."""
+    return os.fsencode(argument).decode(errors="replace")

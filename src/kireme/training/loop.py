@@ -21,6 +21,7 @@ from kireme.transformer.devices import mixed_precision
 from kireme.transformer.gpt2 import Decoder
 
 CHECKPOINT_SECONDS = 30.0
+CHECKPOINT_SPACING = 20  # times as long as saving took, so that a large model saves less often
 HISTORY_POINTS = 100
 
 
@@ -29,7 +30,7 @@ class Plan:
     """How long to train: `steps` steps, or `minutes` if those run out first."""
 
     title: str
-    steps: int
+    steps: int = 1
     minutes: float | None = None
     batches: int = 1  # in each step, rounded up to give every process as many
     warmup: float = 0.0  # the share of the run over which learning rates rise from zero
@@ -102,9 +103,8 @@ def train(
             if due and plan.checkpoint:
                 before = time.monotonic()
                 processes.on_leader(lambda: save_checkpoint(plan.checkpoint, task, groups, at))
-                # A large model is saved less often, to keep saving under 5% of the time.
                 cost = processes.gather(time.monotonic() - before)[0]
-                saved, save_every = at.seconds, max(CHECKPOINT_SECONDS, 20 * cost)
+                saved, save_every = at.seconds, max(CHECKPOINT_SECONDS, CHECKPOINT_SPACING * cost)
             advance(fraction, note)
         advance(1.0, note)
     return at.history

@@ -23,14 +23,13 @@ def adam(
     return Group(torch.optim.Adam(parameters, rate, fused=True), interval, start)
 
 
-def muon(model: nn.Module, rate: float, *, decay: float = 0.1) -> list[Group]:
-    """Muon for the matrices inside Transformer blocks, AdamW for tables, gains and biases."""
+def muon(model: nn.Module, rate: float, *, others: float | None = None) -> list[Group]:
+    """Muon for the matrices inside Transformer blocks; Adam, at the rate `others`, for the rest."""
     matrices: list[nn.Parameter] = []
-    others: list[nn.Parameter] = []
+    rest: list[nn.Parameter] = []
     for name, weight in model.named_parameters():
-        if weight.requires_grad:
-            (matrices if ".c_" in name and weight.ndim == 2 else others).append(weight)
+        (matrices if ".c_" in name and weight.ndim == 2 else rest).append(weight)
     return [
-        Group(torch.optim.Muon(matrices, rate, decay, adjust_lr_fn="match_rms_adamw"), clip=1.0),
-        Group(torch.optim.AdamW(others, rate, (0.9, 0.95), weight_decay=0, fused=True), clip=1.0),
+        Group(torch.optim.Muon(matrices, rate, 0.1, adjust_lr_fn="match_rms_adamw"), clip=1.0),
+        Group(torch.optim.Adam(rest, others or rate, (0.9, 0.95), fused=True), clip=1.0),
     ]

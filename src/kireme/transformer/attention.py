@@ -8,41 +8,47 @@ from torch.nn import functional
 
 
 class KeyValueCache:
-    """The keys and values of up to `capacity` slots a row, filled from the left.
+    """The keys and values of the first `length` slots of each row.
 
     Slots have no order of their own: the mask says which of them a query sees, so one row can
-    hold a whole tree of continuations.
+    hold a whole tree of continuations. Attention runs over the spare slots too, masked, because
+    a CPU multiplies a contiguous tensor three times faster than a slice of one.
     """
 
-    def __init__(self, capacity: int) -> None:
-        self.capacity = capacity
-        self.length = 0
+    def __init__(self) -> None:
+        self.length = self.capacity = 0
         self.layers: list[Tensor] = []  # each (2, rows, heads, capacity, head width)
 
-    def extend(self, layer: int, pairs: Tensor) -> Tensor:
-        """Store `(2, rows, heads, new, head width)`; return them behind all earlier ones."""
-        if layer == len(self.layers):
-            self.layers.append(self._allocate(pairs))
-        end = self.length + pairs.shape[3]
-        self.layers[layer][:, :, :, self.length : end] = pairs
-        return self.layers[layer][:, :, :, :end]
+    def reserve(self, new: int, spare: int | None = None) -> None:
+        """Make room for `new` slots and `spare` more; by default, for a few more such calls."""
+        if self.length + new > self.capacity:
+            if spare is None:
+                spare = max(7, 3 * new, self.length // 8) if self.length else 0
+            added = self.length + new + spare - self.capacity
+            self.layers = [functional.pad(layer, (0, 0, 0, added)) for layer in self.layers]
+            self.capacity += added
 
-    def select(self, rows: Tensor, capacity: int | None = None) -> Self:
+    def store(self, layer: int, pairs: Tensor) -> Tensor:
+        """Put `(2, rows, heads, new, head width)` after the filled slots, and return all slots."""
+        if layer == len(self.layers):
+            self.layers.append(pairs.contiguous())
+        else:
+            self.layers[layer][:, :, :, self.length : self.length + pairs.shape[3]] = pairs
+        return self.layers[layer]
+
+    def select(self, rows: Tensor) -> Self:
         """A copy that holds the given rows, which may repeat."""
-        chosen = type(self)(capacity or self.capacity)
-        for index, layer in enumerate(self.layers):
-            chosen.extend(index, layer[:, rows, :, : self.length])
-        chosen.length = self.length
+        chosen = type(self)()
+        chosen.length, chosen.capacity = self.length, self.capacity
+        chosen.layers = [layer.index_select(1, rows) for layer in self.layers]
         return chosen
 
-    def _allocate(self, like: Tensor) -> Tensor:
-        return like.new_empty(*like.shape[:3], self.capacity, like.shape[4])
 
-
-def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
-    """Attention over `(rows, heads, length, head width)`, where `mask` is True for "may see"."""
-    if query.is_cpu and query.dtype == torch.bfloat16 and query.shape == key.shape:
-        # Torch's fused CPU kernel trains four times slower than this in bfloat16.
-        penalty = torch.where(mask, 0.0, -torch.inf).to(query.dtype)
-        return (query * query.shape[-1] ** -0.5 @ key.mT + penalty).softmax(-1) @ value
-    return functional.scaled_dot_product_attention(query, key, value, mask)
+def attend(query: Tensor, key: Tensor, value: Tensor, penalty: Tensor) -> Tensor:
+    """Attention over `(rows, heads, length, head width)`; `penalty` is -inf for a hidden key."""
+    penalty = penalty.to(query.dtype)
+    if not query.is_cpu:
+        return functional.scaled_dot_product_attention(query, key, value, penalty)
+    # On a CPU the fused kernel is up to four times slower, both in training and with a cache.
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT
+    return torch.softmax(scores.add_(penalty), -1) @ value

@@ -1,7 +1,7 @@
 """GPT-2, with its weights named as transformers names them."""
 
 import math
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 import torch
@@ -51,13 +51,13 @@ class Block(nn.Module):
             {"c_fc": nn.Linear(width, inner), "c_proj": nn.Linear(inner, width)}
         )
 
-    def forward(self, states: Tensor, mask: Tensor, cache: KeyValueCache | None) -> Tensor:
+    def forward(self, states: Tensor, penalty: Tensor, cache: KeyValueCache | None) -> Tensor:
         projected = self.attn["c_attn"](self.ln_1(states))
         projected = projected.unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
         query, key, value = projected.unbind()
         if cache is not None:
-            key, value = cache.extend(self.index, projected[1:]).unbind()
-        attended = attend(query, key, value, mask).transpose(1, 2).flatten(2)
+            key, value = cache.store(self.index, projected[1:]).unbind()
+        attended = attend(query, key, value, penalty).transpose(1, 2).flatten(2)
         states = states + self.attn["c_proj"](attended)
         inner = functional.gelu(self.mlp["c_fc"](self.ln_2(states)), approximate=self.approximate)
         return states + self.mlp["c_proj"](inner)
@@ -94,12 +94,16 @@ class Decoder(nn.Module):
         slots = torch.arange(start + vectors.shape[1], device=vectors.device)
         positions = slots[start:] if positions is None else positions
         mask = (slots[start:, None] >= slots)[None] if mask is None else mask
+        if cache:
+            cache.reserve(vectors.shape[1])
+            mask = functional.pad(mask, (0, cache.capacity - len(slots)))
+        penalty = torch.where(mask, 0.0, -torch.inf).to(vectors.dtype)[:, None]
         states = vectors + self.wpe(positions)
         for block in self.h:
             if self.recompute and torch.is_grad_enabled():
-                states = checkpoint(block, states, mask[:, None], None, use_reentrant=False)
+                states = checkpoint(block, states, penalty, None, use_reentrant=False)
             else:
-                states = block(states, mask[:, None], cache)
+                states = block(states, penalty, cache)
         if cache:
             cache.length = len(slots)
         return self.ln_f(states)
@@ -135,6 +139,15 @@ class Gpt2(nn.Module):
 
     def logits(self, states: Tensor) -> Tensor:
         return functional.linear(states, self.output_table)
+
+    @classmethod
+    def around(cls, decoder: Decoder, table: Tensor) -> Self:
+        """A model made of `decoder` and a table of tied embeddings, neither of them copied."""
+        changes = {"vocab_size": len(table), "tie_word_embeddings": True}
+        with torch.device("meta"):
+            model = cls(msgspec.structs.replace(decoder.config, **changes))
+        model.wte.weight, model.decoder = nn.Parameter(table.detach()), decoder
+        return model
 
     @torch.no_grad()
     def initialise(self) -> None:

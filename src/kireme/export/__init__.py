@@ -1,0 +1,1 @@
+"""Write our models in the formats of other tools."""
