@@ -66,7 +66,8 @@ def score_characters(codes: np.ndarray, tables: tuple) -> np.ndarray:
         totals = _add_rows(nodes, scripts, rows, script_rows)
         _place_scores(totals, starts, scripts, scores[start:end])
         start = end
-    mark_matches(codes, characters, user_edges, is_user_word, scores, JOINED, FORCED)
+    if len(is_user_word) > 1:
+        mark_matches(codes, characters, user_edges, is_user_word, scores, JOINED, FORCED)
     return scores
 
 
@@ -76,7 +77,7 @@ def cut_threshold(bias: float) -> int:
     return int(np.floor(min(max(-bias * STEPS_PER_LOGIT, JOINED), FORCED - 1)))
 
 
-@kernel
+@inlined
 def _longest_matches(
     symbols: np.ndarray, first_nodes: np.ndarray, edges: np.ndarray, first_leaf: int
 ) -> np.ndarray:
@@ -114,7 +115,7 @@ def _longest_matches(
     return nodes
 
 
-@kernel
+@inlined
 def _add_rows(
     nodes: np.ndarray, scripts: np.ndarray, rows: np.ndarray, script_rows: np.ndarray
 ) -> np.ndarray:

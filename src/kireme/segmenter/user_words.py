@@ -58,7 +58,7 @@ def mark_matches(
     """Write `cut` at the ends of each match and `join` inside it. `gaps` has an entry for the gap
     before each character, which is `join` inside units."""
     start = 0
-    while start < len(codes) and len(is_word) > 1:
+    while start < len(codes):
         end, node = start, ROOT
         for position in range(start, len(codes)):
             found = follow(edges, edge_key(node, table[codes[position]] & FOLDED))

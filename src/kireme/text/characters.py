@@ -64,5 +64,4 @@ def character_table() -> np.ndarray:
     lengths, differences = np.load(TABLE_FILE)
     table = np.repeat(differences, lengths)
     table += np.arange(CODE_POINTS, dtype=np.uint32)
-    table.flags.writeable = False
-    return table
+    return table  # left writable, which numba accepts faster

@@ -12,17 +12,18 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Once a call is inlined, numba can drop the reference counting of the arrays passed to it.
+_OPTIONS = {"forceinline": True, "error_model": "numpy"}
+
 
 def kernel(function: F) -> F:
     """Compile with numba, without the GIL; cache where a folder is writable, else just compile."""
-    options = {"nogil": True, "error_model": "numpy"}
     try:
-        return numba.njit(cache=True, **options)(function)
+        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # numba found no folder for its cache
-        return numba.njit(**options)(function)
+        return numba.njit(nogil=True, **_OPTIONS)(function)
 
 
 def inlined(function: F) -> F:
-    """Compile a helper into the kernels that call it. It counts no references, so it cannot
-    allocate or return arrays."""
-    return register_jitable(forceinline=True, _nrt=False, error_model="numpy")(function)
+    """Compile a helper that only kernels call, as part of them."""
+    return register_jitable(**_OPTIONS)(function)
