@@ -77,7 +77,7 @@ def cut_threshold(bias: float) -> int:
     return int(np.floor(min(max(-bias * STEPS_PER_LOGIT, JOINED), FORCED - 1)))
 
 
-@inlined
+@kernel
 def _longest_matches(
     symbols: np.ndarray, first_nodes: np.ndarray, edges: np.ndarray, first_leaf: int
 ) -> np.ndarray:
@@ -115,7 +115,7 @@ def _longest_matches(
     return nodes
 
 
-@inlined
+@kernel
 def _add_rows(
     nodes: np.ndarray, scripts: np.ndarray, rows: np.ndarray, script_rows: np.ndarray
 ) -> np.ndarray:

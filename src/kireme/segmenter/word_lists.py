@@ -43,7 +43,7 @@ def fill_word_lists(
         raise MemoryError
 
 
-@inlined
+@kernel
 def _find_words(scores: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """Each word's start and end, found without a branch."""
     starts, ends = np.empty(len(scores) + 1, np.int64), np.empty(len(scores) + 1, np.int64)
@@ -58,7 +58,7 @@ def _find_words(scores: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndar
     return starts[:started], ends[:started]
 
 
-@inlined
+@kernel
 def _keys(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """A number that only that word has, if it is short; else 0. Long words repeat less."""
     keys = np.empty(len(starts), np.uint64)

@@ -25,5 +25,6 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """Compile a helper that only kernels call, as part of them."""
-    return register_jitable(**_OPTIONS)(function)
+    """Compile a helper that only kernels call, as part of them. It counts no references, so it
+    cannot allocate or return arrays."""
+    return register_jitable(_nrt=False, **_OPTIONS)(function)
