@@ -35,10 +35,12 @@ class LearnerConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
 
     word_bits: float = 14.5  # the mean word at the start: more gives longer words
     context_bits: float = 32.0  # the longest n-gram whose branching entropy is a cue
-    autonomy_weight: float = 0.15  # the power of the cues in the model of words
+    autonomy_weight: float = 0.1  # the power of the cues in the model of words
     tagger_weight: float = 0.4  # the power of the tagger's odds there
-    bound_share: float = 0.5  # see `bound_gaps`
-    cohesion: float = 0.15  # see `loose_gaps`
+    bound_share: float = 0.6  # see `bound_gaps`
+    bound_cohesion: float = 0.4
+    loose_cohesion: float = 0.15  # see `loose_gaps`
+    cut_odds: float = 0.85  # a factor on every free cut in the model of words
     rounds: int = 8
     restart_every: int = 4  # rounds
     class_sweeps: int = 6  # after a restart, before cuts may move
@@ -137,7 +139,9 @@ class _Sampler:
     def run(self, logits: np.ndarray, number: int) -> np.ndarray:
         """One round under the tagger's `logits`. Returns the probability of each cut."""
         config, forced, logits = self.config, self.shard.corpus.forced, logits[self.span]
-        odds = np.exp(config.tagger_weight * logits.clip(-_SUREST_LOGIT, _SUREST_LOGIT))
+        odds = config.cut_odds * np.exp(
+            config.tagger_weight * logits.clip(-_SUREST_LOGIT, _SUREST_LOGIT)
+        )
         odds[forced] = 1
         if number % config.restart_every == 0:
             # Classes harden around early mistakes, so they start again from the tagger's cuts.
@@ -145,9 +149,11 @@ class _Sampler:
             for _ in range(config.class_sweeps):
                 self.chain.sweep(odds, keep_cuts=True)
         samples = [self.chain.sweep(odds) for _ in range(config.sweeps)]
-        shares = np.mean(samples[config.sweeps // 2 :], axis=0, dtype=np.float32)
+        shares = np.array(samples[config.sweeps // 2 :], np.float32).mean(axis=0)
         if number < config.rounds - 1:
             words, cuts = self.shard.words, shares > 0.5
-            shares[bound_gaps(words, cuts, share=config.bound_share)] = 0
-            shares[loose_gaps(words, cuts, cohesion=config.cohesion)] = 1
+            shares[
+                bound_gaps(words, cuts, share=config.bound_share, cohesion=config.bound_cohesion)
+            ] = 0
+            shares[loose_gaps(words, cuts, cohesion=config.loose_cohesion)] = 1
         return shares

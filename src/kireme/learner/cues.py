@@ -33,7 +33,8 @@ def measure_cues(corpus: Corpus, ngrams: Ngrams, *, context_bits: float) -> Cues
         shorter_after, shorter_before = after, np.roll(before, -1)
         whole = inside & np.roll(inside, 1 - length)
         after, before = (
-            np.where(whole, _branching(ngrams, length, offset), np.nan) for offset in (0, 1)
+            np.where(whole, branching_entropy(ngrams, length, backwards=backwards), np.nan)
+            for backwards in (False, True)
         )
         ends, begins = _standardise(after - shorter_after), _standardise(before - shorter_before)
         autonomy[length - 1] = ends + begins
@@ -53,13 +54,13 @@ def first_cuts(corpus: Corpus, cues: Cues, *, word_bits: float) -> np.ndarray:
     return corpus.forced | (cues.gaps > np.quantile(cues.gaps[free], 1 - share))
 
 
-def _branching(ngrams: Ngrams, length: int, offset: int) -> np.ndarray:
-    """For the n-gram at each unit, the entropy of the unit after it (`offset` 0) or before it (1).
+def branching_entropy(ngrams: Ngrams, length: int, *, backwards: bool) -> np.ndarray:
+    """For the n-gram at each unit, the entropy of the unit after it, or before it.
 
     NaN for n-grams seen once, which say nothing.
     """
     first, longer, end = np.searchsorted(ngrams.lengths, [length, length + 1, length + 2])
-    parts = ngrams.ids[length - 1, ngrams.examples[longer:end] + offset]
+    parts = ngrams.ids[length - 1, ngrams.examples[longer:end] + backwards]
     shares = ngrams.counts[longer:end] / ngrams.counts[parts]
     entropy = np.bincount(parts - first, -shares * np.log(shares), longer - first)
     table = np.full(longer, np.nan, np.float32)

@@ -1,5 +1,7 @@
 """The patterns that the tagger sees, and how their weights become a `Tagger`."""
 
+import math
+
 import numpy as np
 
 from kireme.learner.corpus import Corpus
@@ -61,7 +63,7 @@ class Features:
         design = Design(rows, windows)
         weights = fit(self.corpus, design, targets, rng, epochs=2, rate=0.15, dropout=0.2)
         weights = np.pad(
-            weights, ((0, self.first_grade_row + np.prod(_GRADES) - len(weights)), (0, 0))
+            weights, ((0, self.first_grade_row + math.prod(_GRADES) - len(weights)), (0, 0))
         )
         weights[abs(weights) < _SMALLEST_SCORE] = 0
 

@@ -19,7 +19,7 @@ from kireme.text.kernels import inlined
 
 CLASSES = 32
 EDGE_CLASS = 0  # passages start and end in it
-DISCOUNT = 0.5
+DISCOUNT = 0.85
 CONCENTRATION = 50
 SHAPE_CONCENTRATION = 10
 _TRANSITION_PRIOR = 0.125  # a power of two, so that adding and removing counts is exact
@@ -66,7 +66,7 @@ class Lexicon(NamedTuple):
             words=candidates.words.ids.T,
             shapes=candidates.shapes,
             rows=np.zeros(len(candidates.words.counts), np.int32),
-            spare_rows=np.arange(rows, 0, -1, np.int32),
+            spare_rows=np.arange(rows, 0, -1, dtype=np.int32),
             uses=np.zeros(rows, np.int32),
             word_counts=aligned_zeros(rows, CLASSES),
             shape_counts=aligned_zeros(len(candidates.shape_prior), CLASSES),
@@ -86,8 +86,8 @@ class Lexicon(NamedTuple):
 class Analysis(NamedTuple):
     """A segmentation with classes. Both arrays are read at the first unit of each word."""
 
-    lengths: np.ndarray  # uint8 (units,), 0 inside words
-    classes: np.ndarray  # uint8 (units,)
+    lengths: np.ndarray  # int8 (units,), 0 inside words
+    classes: np.ndarray  # int8 (units,)
 
 
 @inlined
@@ -95,9 +95,9 @@ def count_passage(
     lexicon: Lexicon, spelling: Spelling, analysis: Analysis, opening: int, end: int, change: int
 ) -> None:
     """Add the words after an opening edge to the counts (`change` 1), or take them out (-1)."""
-    start, previous = opening + 1, np.int64(EDGE_CLASS)
+    start, previous = opening + 1, EDGE_CLASS
     while start < end:
-        length, kind = np.int64(analysis.lengths[start]), np.int64(analysis.classes[start])
+        length, kind = analysis.lengths[start], analysis.classes[start]
         word = lexicon.words[start, length - 1]
         if lexicon.rows[word] == NONE:
             lexicon.spare_rows[0] -= 1

@@ -12,14 +12,17 @@ _LEAST_COUNT = 4
 _MOST_COHESION = 0.6
 
 
-def bound_gaps(words: Ngrams, cuts: np.ndarray, *, share: float) -> np.ndarray:
+def bound_gaps(words: Ngrams, cuts: np.ndarray, *, share: float, cohesion: float) -> np.ndarray:
     """The cuts after a word that the same word follows more than `share` of the time (こ|の)."""
     starts, _, ids = words_of(words, cuts)
     pairs = ids[:-1].astype(np.int64) * len(words.counts) + ids[1:]
     _, pair, pair_counts = np.unique(pairs, return_inverse=True, return_counts=True)
-    together, first = pair_counts[pair], np.bincount(ids)[ids[:-1]]
+    together, counts = pair_counts[pair], np.bincount(ids)[ids].astype(np.float64)
+    bound = (together > share * counts[:-1]) | (
+        together > cohesion * np.sqrt(counts[:-1] * counts[1:])
+    )
     known = (ids[:-1] != NONE) & (ids[1:] != NONE)
-    return starts[1:][known & (together >= _LEAST_COUNT) & (together > share * first)]
+    return starts[1:][known & (together >= _LEAST_COUNT) & bound]
 
 
 def loose_gaps(words: Ngrams, cuts: np.ndarray, *, cohesion: float) -> np.ndarray:

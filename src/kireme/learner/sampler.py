@@ -71,15 +71,17 @@ class Chain:
         units = np.arange(len(corpus))
         last_cut = np.maximum.accumulate(units * (cuts | corpus.forced))
         starts = np.flatnonzero((units - last_cut) % longest == 0)
-        self.analysis = Analysis(np.zeros(len(corpus), np.uint8), np.zeros(len(corpus), np.uint8))
+        self.analysis = Analysis(np.zeros(len(corpus), np.int8), np.zeros(len(corpus), np.int8))
         self.analysis.lengths[starts] = lengths = np.diff(starts, append=len(corpus))
-        class_of_word = rng.integers(CLASSES, size=len(self.lexicon.rows), dtype=np.uint8)
+        class_of_word = rng.integers(CLASSES, size=len(self.lexicon.rows), dtype=np.int8)
         self.analysis.classes[starts] = class_of_word[self.lexicon.words[starts, lengths - 1]]
         self.analysis.classes[corpus.symbols == EDGE] = EDGE_CLASS
         _count_corpus(self.lexicon, self.spelling, self.analysis, corpus.starts)
 
-    def sweep(self, cut_weights: np.ndarray, *, keep_cuts: bool = False) -> np.ndarray:
-        """Draw each passage anew given all the others, and return the cuts."""
+    def sweep(
+        self, cut_weights: np.ndarray, *, keep_cuts: bool = False, order: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Draw each passage anew given all the others, in `order` or at random; return the cuts."""
         starts = self.candidates.corpus.starts
         shared_shapes = self.lexicon.shared_shapes(self.candidates.shape_prior)
         _sweep(
@@ -89,7 +91,7 @@ class Chain:
             self.lattice,
             Evidence(cut_weights, self.candidates.weights, shared_shapes),
             starts,
-            self.rng.permutation(len(starts) - 1),
+            self.rng.permutation(len(starts) - 1) if order is None else order,
             self.rng.random(starts[-1], np.float32),
             keep_cuts,
         )
@@ -101,9 +103,7 @@ def _count_corpus(
     lexicon: Lexicon, spelling: Spelling, analysis: Analysis, starts: np.ndarray
 ) -> None:
     for passage in range(len(starts) - 1):
-        count_passage(
-            lexicon, spelling, analysis, starts[passage], starts[passage + 1], np.int64(1)
-        )
+        count_passage(lexicon, spelling, analysis, starts[passage], starts[passage + 1], 1)
 
 
 @kernel
@@ -121,7 +121,7 @@ def _sweep(
     for passage in order:
         opening, end = starts[passage], starts[passage + 1]
         first, size = opening + 1, end - opening - 2
-        count_passage(lexicon, spelling, analysis, opening, end, np.int64(-1))
+        count_passage(lexicon, spelling, analysis, opening, end, -1)
         for unit in range(size):
             alone, leading, later = unit_probabilities(spelling, first + unit)
             lattice.spellings[unit, ALONE] = alone
@@ -129,7 +129,7 @@ def _sweep(
             lattice.spellings[unit, LATER] = later
         _filter_forwards(lexicon, analysis, lattice, evidence, first, size, keep_cuts)
         _draw_backwards(lexicon, analysis, lattice, uniforms, first, size)
-        count_passage(lexicon, spelling, analysis, opening, end, np.int64(1))
+        count_passage(lexicon, spelling, analysis, opening, end, 1)
 
 
 @inlined
@@ -197,7 +197,7 @@ def _draw_backwards(
     longest, per_departure = lexicon.words.shape[1], 1 / _load(lexicon.departures, 0)
     for unit in range(size):
         analysis.lengths[first + unit] = 0
-    gap, kind = size, np.int64(EDGE_CLASS)
+    gap, kind = size, EDGE_CLASS
     while gap:
         onward = _load(lexicon.predecessors, kind) * per_departure
         choices, mass = 0, np.float32(0)
