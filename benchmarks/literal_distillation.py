@@ -76,7 +76,9 @@ def text_loss(lm, estimator, nested, settings, words, candidates=None):
         if candidates:
             choices = candidates[position]
         else:
-            choices = sample_candidates(lm, context, word, settings.candidates, settings.word_length)
+            choices = sample_candidates(
+                lm, context, word, settings.candidates, settings.word_length
+            )
         weighed = [teacher_logit(lm, estimator, context, choice) for choice in choices]
         teacher, cut_entropies = map(torch.stack, zip(*weighed, strict=True))
         vectors = [word_vector(lm, nested, choice) for choice in choices]

@@ -68,7 +68,9 @@ def ku_nlp_like(tmp_path):
     buffers = {"transformer.h.0.attn.bias": torch.ones(1, 1, 1024, 1024, dtype=torch.bool)}
     torch.save(model.state_dict() | buffers, folder / "pytorch_model.bin")
     (folder / "vocab.json").write_text(json.dumps(vocabulary))
-    (folder / "merges.txt").write_text("\n".join(["#version: 0.2", *dict.fromkeys(merges)]), "utf-8")
+    (folder / "merges.txt").write_text(
+        "\n".join(["#version: 0.2", *dict.fromkeys(merges)]), "utf-8"
+    )
     return folder, model
 
 

@@ -35,7 +35,9 @@ def test_distillation_loss_worked_by_hand():
     teacher = torch.tensor([[math.log(9), 0, -math.inf]])
     student = torch.tensor([[5.0, 5.0, -math.inf]])
     expected = 4 * (0.75 * math.log(1.5) + 0.25 * math.log(0.5))
-    assert losses.distillation_loss(student, teacher, temperature=2).item() == pytest.approx(expected)
+    assert losses.distillation_loss(student, teacher, temperature=2).item() == pytest.approx(
+        expected
+    )
     assert losses.entropy(student).item() == pytest.approx(math.log(2))
 
 
@@ -79,7 +81,9 @@ def test_sampled_characters_of_several_bytes_are_weighed_whole(task):
     network.logits = lambda states: 0.1 * plain(states) + 6 * bonus
     candidates = CandidateSampler(task.lm, ["あい"]).sample([Position(0, 1, "い")] * 40, 9, 4)
     assert any("雨" in word for row in candidates.words for word in row)
-    for row, logits in zip(candidates.words, losses.weigh(candidates, task.estimator).logits, strict=True):
+    for row, logits in zip(
+        candidates.words, losses.weigh(candidates, task.estimator).logits, strict=True
+    ):
         expected = [literal.teacher_logit(task.lm, task.estimator, "あ", word)[0] for word in row]
         torch.testing.assert_close(logits[: len(row)], torch.stack(expected), atol=1e-3, rtol=0)
 

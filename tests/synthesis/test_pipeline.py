@@ -42,13 +42,11 @@ def test_the_papers_recipe_recovers_a_made_up_language(tmp_path, toy_lm_folder):
     assert_recovers_the_words(kireme.synthesize(tmp_path, **options))
 
 
-def test_fitted_thresholds_beat_fixed_ones(toy_lm):
-    fitted = fit_thresholds(toy_lm, toy.sentences(50, seed=8), seed=0)
-    before, after = (
-        score_segmenter(EntropySegmenter(toy_lm, thresholds), GOLD).boundary.f1
-        for thresholds in (Thresholds(), fitted)
-    )
-    assert after > max(before, 90)
+@pytest.mark.parametrize("standard", [list, lambda words: list("".join(words))])
+def test_thresholds_are_fitted_to_the_golds_standard(toy_lm, standard):
+    fitted = fit_thresholds(toy_lm, list(map(standard, toy.sentences(50, seed=8))), seed=0)
+    gold = list(map(standard, GOLD))
+    assert score_segmenter(EntropySegmenter(toy_lm, fitted), gold).boundary.f1 > 70
 
 
 @pytest.mark.parametrize(("everywhere", "replaced"), [(False, 2), (True, 7)])

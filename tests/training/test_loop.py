@@ -80,7 +80,9 @@ def test_softmax_loss_equals_cross_entropy():
     ours = 3 * SoftmaxLoss.apply(*inputs, targets)
     theirs = 3 * nn.functional.cross_entropy(inputs[0] @ inputs[1].T, targets)
     torch.testing.assert_close(ours, theirs)
-    torch.testing.assert_close(torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs))
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, inputs), torch.autograd.grad(theirs, inputs)
+    )
 
 
 def two_processes(*arguments):

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -52,7 +53,7 @@ def run(model, vocabulary, texts, cut_logits=None, **config):
     paths = []
     for row, text in enumerate(texts):
         cuts = np.flatnonzero(np.isin(lattice.nodes[row], beams.best_path(row)))
-        paths.append([text[a:b] for a, b in zip(cuts, cuts[1:], strict=False)])
+        paths.append([text[a:b] for a, b in pairwise(cuts)])
     return paths, beams
 
 
@@ -73,7 +74,9 @@ def test_both_prunings_equal_their_definitions(model, vocabulary, width, ratio):
         kept = sorted(ending_at.get(start, []), key=lambda p: -path_score(model, vocabulary, p))
         for path in kept[:width] if start < len(text) else []:
             log_p = next_log_p(model, vocabulary, path)[0][-1]
-            leaving = {w: math.exp(log_p[vocabulary.spell(w)[0]]) for w in first_words(text[start:])}
+            leaving = {
+                w: math.exp(log_p[vocabulary.spell(w)[0]]) for w in first_words(text[start:])
+            }
             for word, probability in leaving.items():
                 if probability >= ratio * max(leaving.values()):
                     ending_at.setdefault(start + len(word), []).append([*path, word])

@@ -58,7 +58,10 @@ def test_surprisal_is_minus_log2_of_the_softmax(word_lm):
 
 def test_score_gives_white_space_to_the_next_word(word_lm):
     first, space, second = word_lm.surprisal([A, " ", B])
-    assert word_lm.score(f"{A} {B}") == [(A, pytest.approx(first)), (B, pytest.approx(space + second))]
+    assert word_lm.score(f"{A} {B}") == [
+        (A, pytest.approx(first)),
+        (B, pytest.approx(space + second)),
+    ]
 
 
 def test_summing_the_beam_tightens_bits_per_character(word_lm):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from importlib import import_module
 
 import typer
@@ -22,14 +23,14 @@ def build_app() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     for name in COMMANDS:
-        if (__import__("pathlib").Path(__file__).parent / f"{name}.py").exists():
-            app.command()(getattr(import_module(f"kireme.cli.{name}"), name))
+        app.command()(getattr(import_module(f"kireme.cli.{name}"), name))
     return app
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"kireme: warning: {message}\n"
     try:
         try:
             build_app()(prog_name="kireme")

@@ -47,9 +47,9 @@ def score(
             texts = ["".join(s.words) for path in sources for s in read_segmented(path, encoding)]
         else:
             texts = list(read_corpus(sources, encoding))
-        rows = [("word", word_lm), ("character", word_lm.lm)]
-        figures = [(name, f"{lm.bits_per_character(texts):.4f}") for name, lm in rows]
-        table.writerows([("model", "bits_per_character"), *figures])
+        table.writerow(["model", "bits_per_character"])
+        table.writerow(["word", f"{word_lm.bits_per_character(texts):.4f}"])
+        table.writerow(["character", f"{word_lm.lm.bits_per_character(texts):.4f}"])
         return
     table.writerow(["line", "index", "word", "surprisal_bits"])
     for line, words in (_given_cuts if segmented else _own_cuts)(word_lm, sources, encoding):
@@ -71,5 +71,7 @@ def _given_cuts(model: "WordLM", sources: list, encoding: str) -> Scored:
 
     for source in sources:
         for batch in batches(read_segmented(source, encoding), lambda s: len(s.words), 5000):
-            for sentence, bits in zip(batch, model.surprisal_batch([s.words for s in batch]), strict=True):
+            for sentence, bits in zip(
+                batch, model.surprisal_batch([s.words for s in batch]), strict=True
+            ):
                 yield sentence.line, zip(sentence.words, bits, strict=True)

@@ -30,13 +30,17 @@ def synthesize(
         typer.Option(help="Text to train on; may be repeated.", show_default="sampled from the LM"),
     ] = None,
     recipe: Annotated[Recipe, typer.Option(help="paper is Murawaki (2024).")] = Recipe.default,
-    preset: Annotated[Preset, typer.Option(help="quick: five minutes on two cores.")] = Preset.quick,
+    preset: Annotated[
+        Preset, typer.Option(help="quick: five minutes on two cores.")
+    ] = Preset.quick,
     gold: Annotated[
         Path | None, typer.Option(help="Segmented text to fit the entropy thresholds to.")
     ] = None,
     changes: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="Change a setting, as in nested.steps=64."),
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="Change a setting, as in nested.steps=64."
+        ),
     ] = None,
     minutes: options.Minutes = None,
     seed: options.Seed = 0,
@@ -52,7 +56,6 @@ def synthesize(
     from kireme.formats.segmented import read_gold
     from kireme.synthesis import pipeline
 
-    options.set_threads(threads)
     pipeline.synthesize(
         output,
         lm=lm,

@@ -1,6 +1,7 @@
 """Line charts as SVG."""
 
 import io
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -8,13 +9,12 @@ from matplotlib.figure import Figure
 from kireme.reports.findings import Chart
 
 COLOURS = ("#2a6fb0", "#d1702a", "#3b9464", "#8a5bb5", "#6b7280")
-STYLE = {
+STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "kireme",  # the same chart gives the same bytes
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
 }
 
 
@@ -23,6 +23,7 @@ def draw_chart(chart: Chart) -> str:
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(5.4, 3.4), layout="constrained")
         axes = figure.subplots()
+        axes.set_prop_cycle(color=COLOURS)
         for label, points in chart.curves.items():
             marker = "o" if len(points) < 20 else ""
             axes.plot(*zip(*points, strict=True), label=label, marker=marker, markersize=4)

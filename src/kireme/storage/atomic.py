@@ -18,6 +18,8 @@ def refuse_existing(path: str | os.PathLike[str], *, overwrite: bool = False) ->
     if path.is_dir():
         if any(path.iterdir()):
             raise KiremeError(f"{path} is a folder that is not empty; choose another name")
+    elif path.exists() and not path.is_file():
+        raise KiremeError(f"{path} is not a regular file, and would be replaced by one")
     elif path.exists() and not overwrite:
         raise KiremeError(f"{path} exists; choose another name or pass --overwrite")
 

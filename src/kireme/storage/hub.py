@@ -27,7 +27,9 @@ def fetch(source: str | os.PathLike[str], *choices: Sequence[str]) -> Path:
                 continue
             except Exception as error:  # the hub's HTTP library has exceptions of its own
                 reason = type(error).__name__
-                raise KiremeError(f"{source} is no folder, and the hub refused: {reason}") from error
+                raise KiremeError(
+                    f"{source} is no folder, and the hub refused: {reason}"
+                ) from error
         if folder is None:
             break
     if folder is None:

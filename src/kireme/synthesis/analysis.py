@@ -1,6 +1,7 @@
 """Measure a finished run, for its report."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import msgspec
 import numpy as np
@@ -30,13 +31,13 @@ def analyse(run: Run, gold: Gold | None = None, examples: Sequence[str] = ()) ->
     for name, segmenter in segmenters.items():
         sentences = segmenter.segment_batch(texts)
         length = float(np.mean([len(word) for words in sentences for word in words] or 0))
-        score = score_segmentation(gold, sentences).word if gold else None
-        stages.append(StageRow(name, length, score and (score.precision, score.recall, score.f1)))
+        scores = astuple(score_segmentation(gold, sentences).word) if gold else None
+        stages.append(StageRow(name, length, scores))
 
     facts = {
         "Recipe": f"{settings.recipe}, {settings.preset}, seed {settings.seed}",
         "Training text": "a corpus" if settings.corpus else "sampled from the character LM",
-        "Vocabulary": f"{len(model.vocabulary):,} tokens, {len(model.vocabulary.words):,} of them words",
+        "Vocabulary": f"{len(model.vocabulary):,} tokens",
         "Text rules": "on" if rules else "off",
         "Measured on": f"{len(texts):,} {'gold sentences' if gold else 'generated texts'}",
     }

@@ -7,6 +7,7 @@ its state and its probability. The teacher's weights then need no second pass.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -70,7 +71,7 @@ class CandidateSampler:
         for text, ends in enumerate(self._ends):
             self._roots.append(len(self._nodes))
             self._nodes.append((NO_NODE, text * width, 0.0))
-            for before, end in zip(ends, ends[1:], strict=False):
+            for before, end in pairwise(ends):
                 parent = len(self._nodes) - 1
                 self._nodes.append((parent, text * width + end, sum(log_p[text][before:end])))
         # The texts' states, as `CharacterLM.read` gives them.
@@ -173,7 +174,13 @@ class CandidateSampler:
             tokens = tokens.view(-1, count)
 
     def _extend(
-        self, sample: _Sample, token: int, score: float, row: int, known: dict[str, int], length: int
+        self,
+        sample: _Sample,
+        token: int,
+        score: float,
+        row: int,
+        known: dict[str, int],
+        length: int,
     ) -> None:
         """Add a token. A sample ends at `</s>`, at `length`, or at bytes that spell nothing."""
         alphabet = self.lm.alphabet

@@ -70,7 +70,9 @@ class Distillation(nn.Module):
             if self.settings.rules:
                 rules = gap_rules(text)
                 logits = np.select([rules == CUT, rules == JOIN], [np.inf, -np.inf], logits)
-            cuts = sample_cuts(logits, temperature=nested.cut_temperature, longest=nested.word_length)
+            cuts = sample_cuts(
+                logits, temperature=nested.cut_temperature, longest=nested.word_length
+            )
             own = [Position(row, start, text[start:end]) for start, end in pairwise(cuts)]
             own.append(Position(row, len(text), END))
             lengths.append(min(len(own), math.ceil(nested.encoder_calls / nested.candidates)))
@@ -90,9 +92,8 @@ class Distillation(nn.Module):
             + nested.student_entropy * student_entropy
             + nested.cut_entropy * teacher.cut_entropies.mean()
         )
-        if self.settings.vocabulary.source == "candidates":
-            believed = student.softmax(-1) > self.settings.vocabulary.min_probability
-            self._believed += [candidates.words[p][c] for p, c in believed.nonzero().tolist()]
+        believed = student.softmax(-1) > self.settings.vocabulary.min_probability
+        self._believed += [candidates.words[p][c] for p, c in believed.nonzero().tolist()]
         return loss, {
             "loss": loss.item(),
             "teacher_entropy": losses.entropy(teacher.logits).mean().item(),

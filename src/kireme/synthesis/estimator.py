@@ -56,10 +56,14 @@ class BoundaryTask(nn.Module):
         states = self.lm.read(texts)
         lengths = np.array([len(text) for text in texts])
         ends = np.cumsum(lengths + 2) - 2  # where each text's last character has its state
-        gaps = np.concatenate([end + np.arange(1 - n, 1) for end, n in zip(ends, lengths, strict=True)])
+        gaps = np.concatenate(
+            [end + np.arange(1 - n, 1) for end, n in zip(ends, lengths, strict=True)]
+        )
         at_end = np.isin(gaps, ends)
         labels = np.concatenate([cuts[1:] for cuts in self.label(self.lm, texts, states)])
-        targets = torch.tensor(np.where(at_end, 1, labels), dtype=torch.float32, device=states.device)
+        targets = torch.tensor(
+            np.where(at_end, 1, labels), dtype=torch.float32, device=states.device
+        )
 
         unseen = torch.rand(len(gaps)) < self.settings.unseen_rate
         if not self.settings.unseen_everywhere:

@@ -25,7 +25,9 @@ def weigh(candidates: Candidates, estimator: BoundaryEstimator) -> Teacher:
     real = candidates.paths != NO_NODE
     sizes = real.sum(-1)
     # Candidates share their prefixes, so the estimator sees each node once.
-    nodes, paths = candidates.paths.where(real, candidates.paths[0, 0, 0]).unique(return_inverse=True)
+    nodes, paths = candidates.paths.where(real, candidates.paths[0, 0, 0]).unique(
+        return_inverse=True
+    )
     parents = candidates.parents[nodes]
     grandparents = candidates.parents[parents]
     states = candidates.states

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import torch
 
 from kireme.charlm.model import CharacterLM
 from kireme.errors import KiremeError
@@ -72,6 +73,8 @@ def synthesize(
     if isinstance(corpus, str | os.PathLike):
         raise TypeError("corpus takes lines of text; for a file, pass read_corpus(path)")
     chosen = choose_settings(recipe, preset, {"seed": seed, **(settings or {})})
+    if threads:
+        torch.set_num_threads(threads)
     folder, where = Path(output), choose_device(device)
     lines = None if corpus is None else [line for line in corpus if line.strip()]
     sentences = None if gold is None else [list(words) for words in gold if "".join(words)]
@@ -80,7 +83,7 @@ def synthesize(
     source = CharacterLM.load(lm, where)
     chosen = msgspec.structs.replace(
         chosen,
-        lm=hashlib.sha256(source.network.wte.weight.detach().cpu().numpy()).hexdigest()[:16],
+        lm=hashlib.sha256(source.network.wte.weight.detach().cpu().numpy().data).hexdigest()[:16],
         corpus=digest(lines) if lines else None,
         gold=digest(map(" ".join, sentences)) if sentences else None,
     )
@@ -161,7 +164,7 @@ class Pipeline:
         history = boundary.train_estimator(
             self.lm, estimator, label, self.texts, self.settings.boundary, plan
         )
-        header = StageHeader(history=history)
+        header = StageHeader(history=history, candidates={})
         processes.on_leader(lambda: save_stage(self.run.boundary_path, estimator, header))
 
     def train_nested(self) -> None:
@@ -179,7 +182,7 @@ class Pipeline:
         processes.on_leader(lambda: save_stage(self.run.nested_path, nested, header))
 
     def make_word_lm(self) -> None:
-        run, records = self.run, {}
+        run, history, drift = self.run, [], []
         model = self._denest(run.nested(), run.stage_header(run.nested_path).candidates)
         if self.settings.finetune.steps:
             encoded = model.network.wte.weight.detach().clone()
@@ -190,8 +193,10 @@ class Pipeline:
             watch(0, 0.0)
             plan = self._plan(run.word_path, "word LM")
             history = finetune(model, self.teacher, self.texts, self.settings.finetune, plan, watch)
-            records = {"history": history, "drift": rare_word_drift(model, encoded)}
-        processes.on_leader(lambda: save_word_lm(run.word_path, model, **records))
+            drift = rare_word_drift(model, encoded)
+        processes.on_leader(
+            lambda: save_word_lm(run.word_path, model, history=history, drift=drift)
+        )
 
     @cached_property
     def texts(self) -> Texts:

@@ -1,6 +1,7 @@
 """A run folder: what each stage saves there, and how it is opened again."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,7 +39,7 @@ class StageHeader(Header, frozen=True, kw_only=True):
     format: str = "kireme stage weights"
     version: int = 1
     history: History
-    candidates: dict[str, int] = {}  # of the nested stage: the commonest, with their counts
+    candidates: dict[str, int]  # of the nested stage: the commonest, with their counts
 
 
 class VocabularyHeader(Header, frozen=True, kw_only=True):
@@ -46,14 +47,16 @@ class VocabularyHeader(Header, frozen=True, kw_only=True):
     version: int = 1
     words: list[str]  # numbered on from the character LM's tokens
     counts: list[int]  # of all tokens
-    history: History = []
-    drift: list[float] = []  # how fine-tuning moved rare words from the encoder's vectors
+    history: History  # of fine-tuning
+    drift: list[float]  # how fine-tuning moved rare words from the encoder's vectors
 
 
 class Run:
     def __init__(self, folder: Path, device: torch.device) -> None:
         if not (folder / SETTINGS).is_file():
-            raise KiremeError(f"{folder} is not a folder that synthesize wrote: it has no {SETTINGS}")
+            raise KiremeError(
+                f"{folder} is not a folder that synthesize wrote: it has no {SETTINGS}"
+            )
         self.folder, self.device = folder, device
         self.settings = read_header(folder / SETTINGS, Settings)
         self.lm_path = folder / "lm"
@@ -152,10 +155,13 @@ def save_stage(path: Path, module: nn.Module, header: StageHeader) -> None:
     write_archive(path, header, {k: v.cpu().numpy() for k, v in module.state_dict().items()})
 
 
-def save_word_lm(path: Path, model: WordLM, **records: Any) -> None:
-    """`records` are the optional fields of `VocabularyHeader`."""
+def save_word_lm(
+    path: Path, model: WordLM, *, history: History | None = None, drift: Sequence[float] = ()
+) -> None:
     vocabulary = model.vocabulary
-    header = VocabularyHeader(words=vocabulary.words, counts=vocabulary.counts, **records)
+    header = VocabularyHeader(
+        words=vocabulary.words, counts=vocabulary.counts, history=history or [], drift=list(drift)
+    )
     with atomic_path(path) as folder:
         write_header(folder / "vocabulary.json", header)
         save_gpt2(model.network, folder, bos=vocabulary.alphabet.bos, eos=vocabulary.alphabet.eos)

@@ -30,7 +30,12 @@ def choose_vocabulary(
     for word, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         tokens = alphabet.encode(word)
         room = len(alphabet) + len(words) < settings.size
-        if room and count >= settings.min_count and len(word) > 1 and len(tokens) <= MAX_WORD_TOKENS:
+        if (
+            room
+            and count >= settings.min_count
+            and len(word) > 1
+            and len(tokens) <= MAX_WORD_TOKENS
+        ):
             words.append(word)
             word_counts.append(count)
         else:

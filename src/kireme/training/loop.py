@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,7 @@ def train(
                 note, recent = "  ".join(f"{k} {v:.3f}" for k, v in means.items()), []
             if due and plan.checkpoint:
                 before = time.monotonic()
-                processes.on_leader(lambda: save_checkpoint(plan.checkpoint, task, groups, at))
+                processes.on_leader(partial(save_checkpoint, plan.checkpoint, task, groups, at))
                 cost = processes.gather(time.monotonic() - before)[0]
                 saved, save_every = at.seconds, max(CHECKPOINT_SECONDS, CHECKPOINT_SPACING * cost)
             advance(fraction, note)

@@ -100,7 +100,7 @@ class Decoder(nn.Module):
         penalty = torch.where(mask, 0.0, -torch.inf).to(vectors.dtype)[:, None]
         states = vectors + self.wpe(positions)
         for block in self.h:
-            if self.recompute and torch.is_grad_enabled():
+            if self.recompute and cache is None and torch.is_grad_enabled():
                 states = checkpoint(block, states, penalty, None, use_reentrant=False)
             else:
                 states = block(states, penalty, cache)

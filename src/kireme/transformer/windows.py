@@ -18,7 +18,7 @@ class Window(NamedTuple):
 
 
 def windows(sizes: Sequence[int], capacity: int, *, lookahead: int = 0) -> Iterator[Window]:
-    """Cover items of the given sizes. Kept items have a third of a window of context before them."""
+    """Cover items of the given sizes, with a third of a window of context before kept items."""
     edges = np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
     start = first = 0
     while edges[-1] - edges[start] > capacity:

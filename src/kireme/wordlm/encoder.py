@@ -11,11 +11,13 @@ from kireme.transformer.packing import ROW_WIDTH
 
 Spelling = tuple[int, ...]
 
+PROJECTION_SCALE = 0.1  # so that one learning rate suits the projection and the blocks
+
 
 class WordEncoder(nn.Module):
     """Reads `<s> spelling </s>` and returns the state at `</s>`.
 
-    Such states are some twenty times as long as the embeddings that they replace. An `anchored`
+    Such states are many times longer than the embeddings that they replace. An `anchored`
     encoder departs from the paper: it adds a projection of the state, which starts at zero, to the
     character LM's own embeddings of the spelling, so training starts from sensible logits.
     """
@@ -48,12 +50,9 @@ class WordEncoder(nn.Module):
         """From the states at `</s>` to word vectors."""
         if self.projection is None:
             return states.float()
-        import os
-        mode = os.environ.get("ANCHOR", "first")
+        # As an output a word is much like its first character, and as an input like its last.
         ends = torch.tensor([(s[0], s[-1]) for s in spellings], device=states.device)
-        vectors = self.network.wte(ends)
-        anchor = vectors[:, 0] if mode == "first" else vectors.mean(1)
-        return anchor + self.projection(states).float() * float(os.environ.get("PSCALE", 0.1))
+        return self.network.wte(ends).mean(1) + PROJECTION_SCALE * self.projection(states).float()
 
 
 class _Trie:
@@ -63,8 +62,8 @@ class _Trie:
     """
 
     def __init__(self, spellings: Sequence[Spelling], bos: int, eos: int) -> None:
-        self.width = max(min(ROW_WIDTH, sum(len(s) + 2 for s in spellings)), 2)
-        self.width = max(self.width, max(map(len, spellings)) + 2)
+        sizes = [len(spelling) + 2 for spelling in spellings]
+        self.width = max(*sizes, min(ROW_WIDTH, sum(sizes)))
         self.tokens: list[int] = []
         self.depths: list[int] = []
         self.ends: list[int] = []

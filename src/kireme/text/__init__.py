@@ -1,0 +1,1 @@
+"""Characters, tokens and the rules that every segmenter obeys."""
