@@ -92,6 +92,14 @@ def test_draws_follow_the_enumerated_posterior():
     np.testing.assert_allclose([drawn[path] for path in paths], expected, atol=0.03)
 
 
+def test_long_strings_of_rare_units_stay_in_range():
+    rare = [chr(code) for code in range(0x4E00, 0x9E00)]
+    passages = ["".join(rare[start : start + 40]) for start in range(0, len(rare), 40)]
+    chain = start_chain(passages, longest=12)
+    chain.sweep(np.ones(len(chain.candidates.corpus), np.float32))
+    assert np.isfinite(chain.lattice.words).all()
+
+
 def test_counts_after_sweeps_are_those_of_the_analysis():
     chain = start_chain(made_up.lines(200), longest=8)
     corpus = chain.candidates.corpus

@@ -93,4 +93,4 @@ def test_a_word_that_needs_the_next_is_bound_to_it():
 
 def test_a_word_made_of_free_words_is_loose():
     segmented = ["猫|がある", "学校"] * 5 + ["犬|が|寝る", "本|も|ある"] * 50
-    assert pairs_around(loose_gaps, segmented, cohesion=0.15) == {"があ"}
+    assert pairs_around(loose_gaps, segmented, cohesion=0.3) == {"があ"}

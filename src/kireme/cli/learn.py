@@ -19,7 +19,7 @@ def learn(
     ] = False,
     most_characters: Annotated[
         int | None,
-        typer.Option(min=1, help="Sample this much of a larger corpus.", show_default="5000000"),
+        typer.Option(min=1, help="Sample this much of a larger corpus.", show_default="4500000"),
     ] = None,
     seed: options.Seed = 0,
     threads: options.Threads = None,

@@ -12,7 +12,7 @@ import regex
 
 from kireme.text.units import EDGE, Units, split_units
 
-MOST_CHARACTERS = 5_000_000
+MOST_CHARACTERS = 4_500_000  # learning from this much stays under 2 GB
 LONGEST_PASSAGE = 400  # characters
 
 _STRETCH = re.compile(r"\S+")

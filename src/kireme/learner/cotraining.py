@@ -22,7 +22,8 @@ from kireme.learner.sampler import Chain
 from kireme.segmenter.tagger import Tagger
 
 SMALL_CORPUS = 20_000  # characters
-_LONGEST_WORD = 8  # units
+_LONGEST_WORD_BITS = 64
+_LONGEST_WORD_UNITS = (8, 12)  # the range that those bits may come to
 _SUREST_LOGIT = 8
 
 
@@ -33,20 +34,19 @@ class SmallCorpusWarning(UserWarning):
 class LearnerConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The same for every language. Sizes in bits turn into units by the text's own entropy."""
 
-    word_bits: float = 14.5  # the mean word at the start: more gives longer words
+    word_bits: float = 14.0  # the mean word at the start: more gives longer words
     context_bits: float = 32.0  # the longest n-gram whose branching entropy is a cue
     autonomy_weight: float = 0.1  # the power of the cues in the model of words
     tagger_weight: float = 0.4  # the power of the tagger's odds there
-    bound_share: float = 0.6  # see `bound_gaps`
-    bound_cohesion: float = 0.4
-    loose_cohesion: float = 0.15  # see `loose_gaps`
-    cut_odds: float = 0.85  # a factor on every free cut in the model of words
+    bound_share: float = 0.65  # see `bound_gaps`
+    bound_cohesion: float = 0.45
+    loose_cohesion: float = 0.047  # for each bit of a unit; see `loose_gaps`
     rounds: int = 8
     restart_every: int = 4  # rounds
     class_sweeps: int = 6  # after a restart, before cuts may move
-    sweeps: int = 4  # in a round; the later half is averaged
+    sweeps: int = 6  # in a round; the later half is averaged
     shard_units: int = 400_000  # over more text than this, phrases become words
-    least_chains: int = 2  # in all, over however many shards
+    least_chains: int = 4  # in all, over however many shards
 
     def __post_init__(self) -> None:
         for name, value in msgspec.structs.asdict(self).items():
@@ -103,18 +103,20 @@ def _cotrain(
     progress: Callable[[float], None],
 ) -> tuple[Features, np.ndarray]:
     """The tagger's features, and for each gap the share of the last samples that cut it."""
-    ngrams = index_ngrams(corpus.symbols, corpus.starts, _LONGEST_WORD + 1)
+    longest = int(np.clip(_LONGEST_WORD_BITS / corpus.entropy, *_LONGEST_WORD_UNITS))
+    ngrams = index_ngrams(corpus.symbols, corpus.starts, longest + 1)
     features = Features(corpus, ngrams)
     cues = measure_cues(corpus, ngrams, context_bits=config.context_bits)
     targets = first_cuts(corpus, cues, word_bits=config.word_bits).astype(np.float32)
-    spans, parts = zip(*corpus.shards(config.shard_units), strict=True)
-    autonomies = [cues.autonomy[:, span] for span in spans]
-    shards = list(pool.map(partial(Candidates, weight=config.autonomy_weight), parts, autonomies))
-    del cues, autonomies
+    shards = [
+        (span, Candidates(part, cues.autonomy[:, span], config.autonomy_weight))
+        for span, part in corpus.shards(config.shard_units)
+    ]
+    del cues
     copies = math.ceil(config.least_chains / len(shards))
     samplers = [
         _Sampler(shard, span, config, stream)
-        for shard, span in zip(shards, spans, strict=True)
+        for span, shard in shards
         for stream in rng.spawn(copies)
     ]
     for number in range(config.rounds):
@@ -139,9 +141,7 @@ class _Sampler:
     def run(self, logits: np.ndarray, number: int) -> np.ndarray:
         """One round under the tagger's `logits`. Returns the probability of each cut."""
         config, forced, logits = self.config, self.shard.corpus.forced, logits[self.span]
-        odds = config.cut_odds * np.exp(
-            config.tagger_weight * logits.clip(-_SUREST_LOGIT, _SUREST_LOGIT)
-        )
+        odds = np.exp(config.tagger_weight * logits.clip(-_SUREST_LOGIT, _SUREST_LOGIT))
         odds[forced] = 1
         if number % config.restart_every == 0:
             # Classes harden around early mistakes, so they start again from the tagger's cuts.
@@ -155,5 +155,6 @@ class _Sampler:
             shares[
                 bound_gaps(words, cuts, share=config.bound_share, cohesion=config.bound_cohesion)
             ] = 0
-            shares[loose_gaps(words, cuts, cohesion=config.loose_cohesion)] = 1
+            cohesion = config.loose_cohesion * self.shard.corpus.entropy
+            shares[loose_gaps(words, cuts, cohesion=cohesion)] = 1
         return shares

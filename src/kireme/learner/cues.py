@@ -15,7 +15,7 @@ from kireme.text.units import EDGE
 
 class Cues(NamedTuple):
     gaps: np.ndarray  # float32 (units,), high where n-grams end and start freely
-    autonomy: np.ndarray  # float32 (longest, units), high where an n-gram is free at both ends
+    autonomy: np.ndarray  # float16 (longest, units), high where an n-gram is free at both ends
 
 
 def measure_cues(corpus: Corpus, ngrams: Ngrams, *, context_bits: float) -> Cues:
@@ -26,7 +26,7 @@ def measure_cues(corpus: Corpus, ngrams: Ngrams, *, context_bits: float) -> Cues
     longest = len(ngrams.ids) - 1
     context = max(round(context_bits / corpus.entropy), 1)
     gaps = np.zeros(len(corpus), np.float32)
-    autonomy = np.zeros((longest, len(corpus)), np.float32)
+    autonomy = np.zeros((longest, len(corpus)), np.float16)
     inside = corpus.symbols != EDGE
     after = before = np.zeros(len(corpus), np.float32)
     for length in range(1, longest + 1):

@@ -36,7 +36,7 @@ class Candidates:
         # Arrays over (start, length - 1), in the order that the sampler walks them.
         self.words = words._replace(ids=np.asfortranarray(words.ids))
         self.shapes = np.ascontiguousarray(shapes.ids.T)
-        self.weights = np.exp(weight * autonomy.T.clip(-4, 4), order="C")
+        self.weights = np.exp(weight * autonomy.T.astype(np.float32, order="C").clip(-4, 4))
         # Before any word is known, each length is half as likely as the one before.
         of_length = np.bincount(shapes.lengths, shapes.counts).clip(1)[shapes.lengths]
         self.shape_prior = shapes.counts / of_length * 0.5**shapes.lengths

@@ -27,6 +27,7 @@ from kireme.text.units import EDGE
 
 _load = loader(CLASSES)
 _INSIDE_SCALE = 100  # about one over a unit's probability, for gaps where no word may end
+_LARGEST_WEIGHT = np.float32(1e30)  # a string of rare units would overflow, and 0 * inf is NaN
 
 
 class Lattice(NamedTuple):
@@ -161,7 +162,7 @@ def _filter_forwards(
             if word == NONE:
                 break
             if last:
-                weight *= lattice.scales[unit + 1]
+                weight = min(weight * lattice.scales[unit + 1], _LARGEST_WEIGHT)
                 ending *= lattice.spellings[unit + 1, LATER] * lattice.scales[unit + 1]
             paths = nothing
             if not keep_cuts or analysis.lengths[start] == last + 1:
