@@ -15,6 +15,7 @@ from kireme.storage.headers import Header
 from kireme.storage.runs import claim_folder, digest
 from kireme.text.folding import fold as fold_width
 from kireme.training import processes
+from kireme.training.corpus import collect
 from kireme.training.loop import Plan, seed_torch, train
 from kireme.training.next_token import NextTokenTask, Shuffled
 from kireme.training.optimizers import muon
@@ -67,9 +68,7 @@ def pretrain(
         settings = msgspec.convert(options, PretrainSettings)
     except msgspec.ValidationError as error:
         raise KiremeError(f"bad settings: {error}") from error
-    texts = [fold_width(line) if settings.fold else line for line in lines if line.strip()]
-    if not texts:
-        raise KiremeError("the corpus is empty")
+    texts = [fold_width(line) if settings.fold else line for line in collect(lines)]
     settings = msgspec.structs.replace(settings, corpus=digest(texts))
     processes.join(where)
     processes.on_leader(lambda: claim_folder(folder, "pretrain.json", settings))

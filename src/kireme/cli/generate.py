@@ -29,4 +29,4 @@ def generate(
     for text in word_lm.generate_batch(
         prompts, max_words=max_words, temperature=temperature, top_p=top_p, seed=seed
     ):
-        print(text)
+        print(*text.splitlines())

@@ -38,6 +38,7 @@ from kireme.synthesis.texts import Texts, sample_texts
 from kireme.synthesis.thresholds import fit_thresholds
 from kireme.synthesis.vocabulary import choose_vocabulary, count_words
 from kireme.training import processes
+from kireme.training.corpus import collect
 from kireme.training.loop import Plan, seed_torch
 from kireme.transformer.devices import choose_device
 from kireme.wordlm.model import WordLM
@@ -70,16 +71,14 @@ def synthesize(
     of words, used only to fit the entropy thresholds. `settings` changes values of the preset, by
     names such as `"nested.steps"`.
     """
-    if isinstance(corpus, str | os.PathLike):
-        raise TypeError("corpus takes lines of text; for a file, pass read_corpus(path)")
     chosen = choose_settings(recipe, preset, {"seed": seed, **(settings or {})})
     if threads:
         torch.set_num_threads(threads)
     folder, where = Path(output), choose_device(device)
-    lines = None if corpus is None else [line for line in corpus if line.strip()]
+    lines = None if corpus is None else collect(corpus)
     sentences = None if gold is None else [list(words) for words in gold if "".join(words)]
-    if lines == [] or sentences == []:
-        raise KiremeError(f"the {'corpus' if lines == [] else 'gold'} is empty")
+    if sentences == []:
+        raise KiremeError("the gold is empty")
     source = CharacterLM.load(lm, where)
     chosen = msgspec.structs.replace(
         chosen,

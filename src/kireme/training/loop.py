@@ -62,8 +62,9 @@ def train(
 ) -> list[dict[str, float]]:
     """Train `task`, resuming from the plan's checkpoint, and return its metrics over time.
 
-    `task(number)` returns the loss of that batch and a dict of metrics. Torch's generator is seeded
-    from the number, so neither a restart nor the count of processes changes what a batch holds.
+    `task(number)` returns the loss of that batch and a dict of metrics, of which the progress bar
+    shows the first. Torch's generator is seeded from the number, so neither a restart nor the count
+    of processes changes what a batch holds.
     `after_update(step, fraction)` is called whenever every group has just stepped.
     """
     device = next(task.parameters()).device
@@ -100,7 +101,7 @@ def train(
             if due or fraction >= min(1, (len(at.history) + 1) / HISTORY_POINTS):
                 means = _means([row for rows in processes.gather(recent) for row in rows])
                 at.history.append({"step": at.step, **means})
-                note, recent = "  ".join(f"{k} {v:.3f}" for k, v in means.items()), []
+                note, recent = "{} {:.3f}".format(*next(iter(means.items()))), []
             if due and plan.checkpoint:
                 before = time.monotonic()
                 processes.on_leader(partial(save_checkpoint, plan.checkpoint, task, groups, at))

@@ -36,6 +36,13 @@ class Gpt2Config(msgspec.Struct, frozen=True, kw_only=True):
             raise ValueError("only the standard scaling of attention scores is supported")
 
 
+class Table(nn.Embedding):
+    def reset_parameters(self) -> None:
+        # Loading builds on the meta device, where drawing numbers costs a second of imports.
+        if not self.weight.is_meta:
+            super().reset_parameters()
+
+
 class Block(nn.Module):
     def __init__(self, config: Gpt2Config, index: int) -> None:
         super().__init__()
@@ -70,7 +77,7 @@ class Decoder(nn.Module):
         super().__init__()
         self.config = config
         self.recompute = False  # activation checkpointing: less memory for a third more time
-        self.wpe = nn.Embedding(config.context, config.width)
+        self.wpe = Table(config.context, config.width)
         self.h = nn.ModuleList(Block(config, index) for index in range(config.layers))
         self.ln_f = nn.LayerNorm(config.width, config.layer_norm_epsilon)
 
@@ -113,7 +120,7 @@ class Gpt2(nn.Module):
     def __init__(self, config: Gpt2Config) -> None:
         super().__init__()
         self.config = config
-        self.wte = nn.Embedding(config.vocab_size, config.width)
+        self.wte = Table(config.vocab_size, config.width)
         self.decoder = Decoder(config)
         self.lm_head = None
         if not config.tie_word_embeddings:
