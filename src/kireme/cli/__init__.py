@@ -7,6 +7,7 @@ from importlib import import_module
 
 import typer
 
+from kireme.cli import canine
 from kireme.errors import KiremeError
 
 COMMANDS = (
@@ -24,6 +25,7 @@ def build_app() -> typer.Typer:
     )
     for name in COMMANDS:
         app.command()(getattr(import_module(f"kireme.cli.{name}"), name))
+    app.add_typer(canine.app, name="canine")
     return app
 
 

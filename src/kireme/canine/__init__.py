@@ -1,0 +1,1 @@
+"""CANINE, the character encoder that needs no tokenizer: its model, pre-training and tasks."""
