@@ -21,10 +21,17 @@ from kireme.storage.atomic import write_bytes
 from kireme.synthesis.analysis import accuracy_charts, entropy_chart
 
 SMALL_LMS = {
-    "ja-64": {"layers": 2, "width": 64, "epochs": 0.05, "batches": 2},
-    "ja-128": {"layers": 3, "width": 128, "epochs": 0.08, "batches": 2},
+    "ja-64": {"layers": 2, "width": 64, "epochs": 0.03, "batches": 2},
+    "ja-128": {"layers": 3, "width": 128, "epochs": 0.04, "batches": 2},
 }
-LONG_RUN = {"nested.steps": 256, "texts.samples": 25_600, "snapshots": 3}
+LONG_RUN = {
+    "texts.samples": 8192,
+    "boundary.steps": 128,
+    "nested.steps": 640,
+    "nested.estimator_frozen": 0.1,
+    "vocabulary.size": 30_000,
+    "snapshots": 3,
+}
 
 
 def paper_run(data, folder, **options):
@@ -46,7 +53,7 @@ def main():
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
     dev = gold_words(args.data / "gold/kwdlc/dev.txt")[::6]
-    long_run = paper_run(args.data, args.work / "paper-long", preset="full", settings=LONG_RUN)
+    long_run = paper_run(args.data, args.work / "paper-long", settings=LONG_RUN)
     sizes = {}
     for run in quick_runs(args.data, args.work):
         millions = sum(weight.numel() for weight in run.lm.network.parameters()) / 1e6

@@ -1,6 +1,6 @@
 """Score every stage of synthesis runs against gold, and print a Markdown table for each run.
 
-    python benchmarks/synthesis_stages.py GOLD RUN... [--bits] [--ceiling GOLD_TRAIN]
+    python benchmarks/synthesis_stages.py GOLD RUN... [--variants] [--bits] [--ceiling GOLD_TRAIN]
 
 Runs of the paper's recipe are scored with the text rules off, as the paper has none.
 """
@@ -56,6 +56,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gold", type=Path)
     parser.add_argument("runs", type=Path, nargs="+")
+    parser.add_argument("--variants", action="store_true", help="also try other ways to search")
     parser.add_argument("--bits", action="store_true", help="also report bits per character")
     parser.add_argument("--ceiling", type=Path, help="gold to train one more estimator on")
     args = parser.parse_args()
@@ -72,7 +73,7 @@ def main():
             variants["word, without the estimator"] = {"join_unknown": False, "guidance": 0.0}
         else:  # the estimator's best path through the same lattice, with the LM drowned out
             variants["estimator, held to the vocabulary"] = {"prune_ratio": 0.0, "guidance": 1e3}
-        for name, changes in variants.items():
+        for name, changes in variants.items() if args.variants else ():
             model.beam = msgspec.structs.replace(beam, **changes)
             print_row(name, model, gold)
         if args.ceiling:

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from kireme.charlm.model import CharacterLM
 from kireme.charlm.windowed import WindowedSegmenter, by_text
+from kireme.transformer.linear import Linear
 
 
 class BoundaryEstimator(nn.Module):
@@ -16,7 +17,7 @@ class BoundaryEstimator(nn.Module):
 
     def __init__(self, state_width: int, width: int) -> None:
         super().__init__()
-        self.hidden = nn.Linear(3 * state_width, width)
+        self.hidden = Linear(3 * state_width, width)
         self.output = nn.Linear(width, 1)
         self.unseen = nn.Parameter(torch.zeros(state_width))  # h* in the paper
 

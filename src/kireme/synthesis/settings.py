@@ -33,7 +33,7 @@ class BoundarySettings(Section, frozen=True, kw_only=True):
     texts: Count = 512  # in each step
     learning_rate: Positive = 1e-3
     cooldown: Share = 0.0
-    width: Count = 512
+    width: Annotated[int, msgspec.Meta(ge=1, le=2**16)] = 512
     unseen_rate: Share = 0.2  # how often h* stands in for the next state
     unseen_everywhere: bool = False  # else only at the end of a text
 
@@ -119,28 +119,28 @@ _PAST_THE_PAPER: dict[str, Any] = {
 PRESETS: dict[tuple[str, str], dict[str, Any]] = {
     ("paper", "full"): {},
     ("paper", "quick"): {
-        "texts.samples": 8192,
-        "boundary.steps": 128,
+        "texts.samples": 6144,
+        "boundary.steps": 96,
         "boundary.texts": 64,
-        "nested.steps": 256,
+        "nested.steps": 128,
         "nested.texts": 4,
         "vocabulary.size": 10_000,
     },
     ("default", "quick"): {
         **_PAST_THE_PAPER,
-        "texts.samples": 24_576,
-        "boundary.steps": 384,
-        "nested.steps": 80,
-        "vocabulary.size": 12_000,
-        "finetune.steps": 300,
+        "texts.samples": 14_336,
+        "boundary.steps": 224,
+        "nested.steps": 40,
+        "vocabulary.size": 10_000,
+        "finetune.steps": 160,
     },
     ("default", "full"): {
         **_PAST_THE_PAPER,
         "texts.samples": 200_000,
         "boundary.steps": 1500,
-        "nested.steps": 200,
+        "nested.steps": 120,
         "vocabulary.size": 16_000,
-        "finetune.steps": 1000,
+        "finetune.steps": 700,
         "finetune.batches": 2,
     },
 }

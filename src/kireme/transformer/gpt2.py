@@ -1,7 +1,7 @@
 """GPT-2, with its weights named as transformers names them."""
 
 import math
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
 import torch
@@ -10,17 +10,22 @@ from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
 from kireme.transformer.attention import KeyValueCache, attend
+from kireme.transformer.linear import Linear, linear
+
+# Far above any real model, so that a corrupt config is refused before anything is built.
+Size = Annotated[int, msgspec.Meta(ge=1, le=2**24)]
+Depth = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 
 class Gpt2Config(msgspec.Struct, frozen=True, kw_only=True):
     """The keys of a transformers `config.json` that change what GPT-2 computes."""
 
-    vocab_size: int
-    context: int = msgspec.field(default=1024, name="n_positions")
-    width: int = msgspec.field(default=768, name="n_embd")
-    layers: int = msgspec.field(default=12, name="n_layer")
-    heads: int = msgspec.field(default=12, name="n_head")
-    inner_width: int | None = msgspec.field(default=None, name="n_inner")
+    vocab_size: Size
+    context: Size = msgspec.field(default=1024, name="n_positions")
+    width: Size = msgspec.field(default=768, name="n_embd")
+    layers: Depth = msgspec.field(default=12, name="n_layer")
+    heads: Size = msgspec.field(default=12, name="n_head")
+    inner_width: Size | None = msgspec.field(default=None, name="n_inner")
     activation_function: Literal["gelu", "gelu_new", "gelu_pytorch_tanh"] = "gelu_new"
     layer_norm_epsilon: float = 1e-5
     scale_attn_weights: bool = True
@@ -28,8 +33,6 @@ class Gpt2Config(msgspec.Struct, frozen=True, kw_only=True):
     tie_word_embeddings: bool = True
 
     def __post_init__(self) -> None:
-        if min(self.vocab_size, self.context, self.width, self.layers, self.heads) < 1:
-            raise ValueError("every size must be positive")
         if self.width % self.heads:
             raise ValueError(f"width {self.width} is not a multiple of {self.heads} heads")
         if not self.scale_attn_weights or self.scale_attn_by_inverse_layer_idx:
@@ -52,11 +55,9 @@ class Block(nn.Module):
         self.ln_1 = nn.LayerNorm(width, config.layer_norm_epsilon)
         self.ln_2 = nn.LayerNorm(width, config.layer_norm_epsilon)
         self.attn = nn.ModuleDict(
-            {"c_attn": nn.Linear(width, 3 * width), "c_proj": nn.Linear(width, width)}
+            {"c_attn": Linear(width, 3 * width), "c_proj": Linear(width, width)}
         )
-        self.mlp = nn.ModuleDict(
-            {"c_fc": nn.Linear(width, inner), "c_proj": nn.Linear(inner, width)}
-        )
+        self.mlp = nn.ModuleDict({"c_fc": Linear(width, inner), "c_proj": Linear(inner, width)})
 
     def forward(self, states: Tensor, penalty: Tensor, cache: KeyValueCache | None) -> Tensor:
         projected = self.attn["c_attn"](self.ln_1(states))
@@ -145,7 +146,7 @@ class Gpt2(nn.Module):
         return (self.lm_head or self.wte).weight
 
     def logits(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.output_table)
+        return linear(states, self.output_table)
 
     @classmethod
     def around(cls, decoder: Decoder, table: Tensor) -> Self:

@@ -23,8 +23,8 @@ class BeamConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_field
     guidance: float = 0.0  # the weight of its log-odds in a path's score
 
     def __post_init__(self) -> None:
-        if self.width < 1 or not 0 <= self.prune_ratio <= 1 or self.guidance < 0:
-            raise ValueError("need width >= 1, prune_ratio in [0, 1] and guidance >= 0")
+        if not 1 <= self.width <= 256 or not 0 <= self.prune_ratio <= 1 or self.guidance < 0:
+            raise ValueError("need width in [1, 256], prune_ratio in [0, 1] and guidance >= 0")
 
 
 @dataclass(frozen=True)
