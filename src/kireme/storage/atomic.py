@@ -1,5 +1,6 @@
 """Writes that either finish or leave no trace."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from kireme.errors import KiremeError
 
 PARTIAL_PREFIX = ".partial-"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def refuse_existing(path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
@@ -34,7 +36,10 @@ def atomic_path(path: str | os.PathLike[str], overwrite: bool = False) -> Iterat
     refuse_existing(path, overwrite=overwrite)
     path = path.resolve()  # write through a symbolic link rather than over it
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=path.parent))
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix=PARTIAL_PREFIX, dir=path.parent))
+    except OSError as error:
+        raise KiremeError(f"cannot write {path}: {error.strerror}") from error
     try:
         made = scratch / path.name
         yield made
@@ -42,7 +47,13 @@ def atomic_path(path: str | os.PathLike[str], overwrite: bool = False) -> Iterat
             if file.is_file():
                 with file.open("rb+") as stream:
                     os.fsync(stream.fileno())
+        if path.exists():
+            shutil.copymode(path, made)  # what was private stays so
         made.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM:
+            raise KiremeError(f"cannot write {path}: {error.strerror}") from error
+        raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
