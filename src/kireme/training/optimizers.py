@@ -29,6 +29,12 @@ def muon(model: nn.Module, rate: float, *, others: float | None = None) -> list[
     rest: list[nn.Parameter] = []
     for name, weight in model.named_parameters():
         (matrices if ".c_" in name and weight.ndim == 2 else rest).append(weight)
+    return muon_and_adam(matrices, rest, rate, others)
+
+
+def muon_and_adam(
+    matrices: list[nn.Parameter], rest: list[nn.Parameter], rate: float, others: float | None = None
+) -> list[Group]:
     return [
         Group(torch.optim.Muon(matrices, rate, 0.1, adjust_lr_fn="match_rms_adamw"), clip=1.0),
         Group(torch.optim.Adam(rest, others or rate, (0.9, 0.95), fused=True), clip=1.0),

@@ -44,11 +44,14 @@ class KeyValueCache:
         return chosen
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, penalty: Tensor) -> Tensor:
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, penalty: Tensor | None, dropout: float = 0.0
+) -> Tensor:
     """Attention over `(rows, heads, length, head width)`; `penalty` is -inf for a hidden key."""
-    penalty = penalty.to(query.dtype)
+    penalty = None if penalty is None else penalty.to(query.dtype)
     if not query.is_cpu:
-        return functional.scaled_dot_product_attention(query, key, value, penalty)
+        return functional.scaled_dot_product_attention(query, key, value, penalty, dropout)
     # On a CPU the fused kernel is up to four times slower, both in training and with a cache.
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
-    return torch.softmax(scores.add_(penalty), -1) @ value
+    weights = torch.softmax(scores if penalty is None else scores.add_(penalty), -1)
+    return (functional.dropout(weights, dropout) if dropout else weights) @ value
