@@ -23,16 +23,23 @@ def load(
     granularity: float = 0.0,
     device: str | None = None,
 ) -> Segmenter:
-    """Open what `learn` or `synthesize` wrote; without a path, the bundled Japanese segmenter.
+    """Open what `learn`, `synthesize` or `canine finetune --task segment` wrote; without a path,
+    the bundled Japanese segmenter.
 
-    `stage` and `device` apply to a synthesis run. The other options are those of `Segmenter`.
+    `stage` applies to a synthesis run, and `device` to the models that need torch. The other
+    options are those of `Segmenter`.
     """
     path = JAPANESE_SEGMENTER if path is None else Path(path)
     options: dict[str, Any] = {"user_words": user_words, "rules": rules, "granularity": granularity}
-    if path.is_dir():
+    is_canine = (path / "kireme.json").is_file()  # a synthesis run has none at its top
+    if path.is_dir() and not is_canine:
         return open_run(path, device).segmenter(stage, **options)
     if stage != "word":
         raise KiremeError(f"only a folder that synthesize wrote has stages, and {path} is none")
+    if is_canine:
+        from kireme.canine.tasks.catalogue import load_segmenter
+
+        return load_segmenter(path, device, **options)
     return Tagger.load(path, **options)
 
 
