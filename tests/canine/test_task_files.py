@@ -76,6 +76,7 @@ def read_scores(path):
         (read_scores, "text\tscore\na\tnan\n", "line 2: the score 'nan'"),
         (read_labelled, "text,label\na, b,c\n", "line 2: .* more cells"),
         (read_labelled, "text,label\na,\n", "line 2: the label is empty"),
+        (read_scores, "text1,text2,score\na,b,1\nTotal,,1\n", "line 3: a text is empty"),
         (read_labelled, "a,b\nc,d\n", "--columns"),
         (read_squad, json.dumps(squad()), "q7 has no answer"),
         (read_squad, json.dumps(squad(answers=[{"text": "x", "answer_start": 0}])), "q7 is not"),

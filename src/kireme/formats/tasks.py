@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from kireme.formats.corpus import Source
 from kireme.formats.tables import as_name
 from kireme.formats.task_records import Record, read_records
+from kireme.text.folding import fold
 
 # The columns of our own examples, GLUE and JGLUE, NLI data sets, and JSICK.
 FIRST_TEXT = ("text", "sentence", "text1", "sentence1", "premise", "sentence_a_ja", "sentence_a")
@@ -74,14 +75,16 @@ def read_labelled(
         first, *second, label = map(as_name, columns)
         firsts, seconds, labels = (first,), tuple(second), (label,)  # type: ignore[assignment]
     examples = []
-    for record in read_records(path, encoding, columns=firsts, plain=not labelled):
+    for record in read_records(path, encoding, columns=firsts, plain=not (labelled or columns)):
         paired = len(columns) == 3 or not record.fields.keys().isdisjoint(seconds)
         example = Labelled(_cell(record, firsts), _cell(record, seconds) if paired else None)
         if examples and paired != (examples[0].second is not None):
             raise record.error("single texts and pairs are mixed")
-        examples.append(
-            example._replace(label=_label(record, labels, numeric)) if labelled else example
-        )
+        if labelled:
+            if "" in (example.first, example.second):
+                raise record.error("a text is empty")
+            example = example._replace(label=_label(record, labels, numeric))
+        examples.append(example)
     return examples
 
 
@@ -99,8 +102,8 @@ def _label(record: Record, names: Sequence[str], numeric: bool) -> str | float:
     if not numeric:
         return label
     try:
-        if math.isfinite(float(label)):
-            return float(label)
+        if math.isfinite(score := float(fold(label))):
+            return score
     except ValueError:
         pass
     raise record.error(f"the score {label!r} is not a number such as 3.5")

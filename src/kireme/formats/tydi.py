@@ -1,8 +1,9 @@
 """TyDi QA's primary tasks. Offsets count the bytes of the document in UTF-8."""
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from kireme.formats.corpus import Source
+from kireme.formats.tables import as_name
 from kireme.formats.task_records import read_records
 
 LANGUAGES = (
@@ -56,5 +57,5 @@ def read_tydi(path: Source, encoding: str = "utf-8", labelled: bool = True) -> l
             raise record.error("an annotation names a passage that is not listed")
         if labelled and not article.annotations:
             raise record.error("the question has no annotations")
-        articles.append(article)
+        articles.append(structs.replace(article, language=as_name(article.language)))
     return articles
