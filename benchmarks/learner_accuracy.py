@@ -2,7 +2,7 @@
 
     python benchmarks/learner_accuracy.py DATA [--split dev|test] [--seeds 3] [NAME ...]
 
-`docs/learning.md` gives the layout of DATA and the sources. Spaces are removed from gold text
+`docs/data.md` gives the layout of DATA and the sources. Spaces are removed from gold text
 before the learner sees it.
 """
 

@@ -31,7 +31,16 @@ def test_json():
 
 def test_table():
     rows = [line.split() for line in kireme("evaluate gold -m model").stdout.splitlines()]
-    assert rows[:2] == [["precision", "recall", "F1"], ["word", "83.33", "71.43", "76.92"]]
+    assert rows[0] == ["precision", "recall", "F1", "95%", "interval"]
+    assert rows[1] == ["word", "83.33", "71.43", "76.92", "57.14", "to", "100.00"]
+    assert rows[-1] == ["1", "子", "猫", "→", "子猫"]
+
+
+def test_details_in_json():
+    scores = json.loads(kireme("evaluate gold -m model --json --details").stdout)
+    assert scores["word"]["f1_interval"] == pytest.approx([400 / 7, 100])
+    merge = {"gold": ["子", "猫"], "predicted": ["子猫"], "times": 1}
+    assert scores["mistakes"] == {"merges": [merge], "splits": [], "shifts": []}
 
 
 @pytest.mark.parametrize("format", ["wakati", "jsonl", "conllu"])

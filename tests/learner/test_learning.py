@@ -94,3 +94,9 @@ def test_bad_arguments_are_named():
         learn(TEXT, threads=0)
     with pytest.raises(ValueError, match="rounds"):
         LearnerConfig(rounds=0)
+
+
+def test_a_run_of_a_script_that_the_corpus_lacks_is_one_word():
+    words = made_up.sentences(1, seed=1)[0]
+    words[1:1] = ["мир", "안녕하세요", "カタカナ"]
+    assert learn(TEXT, config=LearnerConfig(rounds=4)).segment("".join(words)) == words

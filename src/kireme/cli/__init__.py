@@ -12,7 +12,7 @@ from kireme.errors import KiremeError
 
 COMMANDS = (
     *("synthesize", "pretrain", "generate", "score", "add_words", "export", "report"),
-    *("learn", "segment", "evaluate"),
+    *("learn", "segment", "words", "suggest", "evaluate"),
 )
 
 

@@ -1,5 +1,6 @@
 """Options that mean the same in every command."""
 
+import math
 import os
 import sys
 from enum import StrEnum
@@ -16,6 +17,13 @@ class Stage(StrEnum):
     word = "word"
 
 
+def finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise typer.BadParameter("must be a finite number")
+    return value
+
+
+Corpus = Annotated[list[Path], typer.Argument(help="Files or folders of text, or -.")]
 Model = Annotated[
     Path | None,
     typer.Option(
@@ -35,6 +43,35 @@ Device = Annotated[
 ]
 Minutes = Annotated[float | None, typer.Option(min=0.01, help="Time budget for training.")]
 Encoding = Annotated[str, typer.Option(help="Encoding of the input, such as cp932 or gbk.")]
+OwnEncoding = Annotated[
+    str | None, typer.Option(help="Encoding of that file alone.", show_default="--encoding")
+]
+Field = Annotated[
+    str | None,
+    typer.Option(
+        "--field",
+        "--column",
+        help="Where the text is in JSON, CSV or TSV: a name, or a column's number from 1.",
+        show_default="text",
+    ),
+]
+UserWords = Annotated[Path | None, typer.Option(help="Words to keep whole, one a line.")]
+Known = Annotated[
+    list[Path] | None,
+    typer.Option(
+        help="Words to leave out: a list, or the source of a MeCab, Sudachi or jieba dictionary. "
+        "May be repeated."
+    ),
+]
+NoRules = Annotated[
+    bool, typer.Option("--no-rules", help="Let a language model's stages cut anywhere.")
+]
+Granularity = Annotated[
+    float,
+    typer.Option(callback=finite, help="Added to each cut's log-odds: above 0, shorter words."),
+]
+Delimiter = Annotated[str, typer.Option(help="What separates the words of wakati text.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", show_default="standard output")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
 

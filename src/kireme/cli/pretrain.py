@@ -1,6 +1,5 @@
 """`kireme pretrain`: raw text in, a character LM out."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,7 +8,7 @@ from kireme.cli import options
 
 
 def pretrain(
-    corpus: Annotated[list[Path], typer.Argument(help="Files or folders of text, or -.")],
+    corpus: options.Corpus,
     output: options.RunOutput,
     layers: Annotated[int, typer.Option(help="Transformer blocks.")] = 4,
     width: Annotated[int, typer.Option(help="State width, a multiple of 64.")] = 320,
@@ -21,6 +20,7 @@ def pretrain(
     learning_rate: float = 3e-3,
     minutes: options.Minutes = None,
     seed: options.Seed = 0,
+    field: options.Field = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
     device: options.Device = None,
@@ -32,7 +32,7 @@ def pretrain(
 
     options.set_threads(threads)
     pretraining.pretrain(
-        read_corpus(corpus, encoding),
+        read_corpus(corpus, encoding, field),
         output,
         layers=layers,
         width=width,

@@ -3,6 +3,7 @@
 import csv
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -28,12 +29,13 @@ def score(
     bits_per_character: Annotated[
         bool, typer.Option("--bits-per-character", help="Compare the word and character LMs.")
     ] = False,
+    field: options.Field = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
     device: options.Device = None,
 ) -> None:
     """Print each word's surprisal in bits, as TSV."""
-    from kireme.formats.corpus import list_files, read_corpus
+    from kireme.formats.corpus import list_files, read_corpus, read_texts
     from kireme.formats.segmented import read_segmented
     from kireme.formats.spreadsheets import as_cell
     from kireme.loading import open_run
@@ -46,23 +48,21 @@ def score(
         if segmented:
             texts = ["".join(s.words) for path in sources for s in read_segmented(path, encoding)]
         else:
-            texts = list(read_corpus(sources, encoding))
+            texts = list(read_corpus(sources, encoding, field))
         table.writerow(["model", "bits_per_character"])
         table.writerow(["word", f"{word_lm.bits_per_character(texts):.4f}"])
         table.writerow(["character", f"{word_lm.lm.bits_per_character(texts):.4f}"])
         return
     table.writerow(["line", "index", "word", "surprisal_bits"])
-    for line, words in (_given_cuts if segmented else _own_cuts)(word_lm, sources, encoding):
+    if segmented:
+        scored = _given_cuts(word_lm, sources, encoding)
+    else:
+        batches = map(word_lm.score_batch, read_texts(sources, encoding, field))
+        scored = enumerate(chain.from_iterable(batches), 1)
+    for line, words in scored:
         for index, (word, bits) in enumerate(words, 1):
             table.writerow([line, index, as_cell(word), f"{bits:.4f}"])
         sys.stdout.flush()
-
-
-def _own_cuts(model: "WordLM", sources: list, encoding: str) -> Scored:
-    from kireme.formats.corpus import lines_of, read_blocks
-
-    blocks = (model.score_batch(lines_of(block)) for block in read_blocks(sources, encoding))
-    return enumerate((words for block in blocks for words in block), 1)
 
 
 def _given_cuts(model: "WordLM", sources: list, encoding: str) -> Scored:

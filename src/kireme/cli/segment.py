@@ -1,47 +1,23 @@
 """`kireme segment`: text in, words out, one record for each line."""
 
-import gc
-import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import Annotated, Any
 
 import typer
 
 from kireme.cli import options
-
-if TYPE_CHECKING:
-    from kireme.segmenter.base import Segmenter
+from kireme.cli.opening import open_output, open_segmenter
 
 
 class Format(StrEnum):
     wakati = "wakati"
     jsonl = "jsonl"
     conllu = "conllu"
-
-
-def _finite(value: float) -> float:
-    if not math.isfinite(value):
-        raise typer.BadParameter("must be a finite number")
-    return value
-
-
-UserWords = Annotated[
-    Path | None, typer.Option(help="Words to keep whole, one a line, in the input's encoding.")
-]
-NoRules = Annotated[
-    bool, typer.Option("--no-rules", help="Let a language model's stages cut anywhere.")
-]
-Granularity = Annotated[
-    float,
-    typer.Option(callback=_finite, help="Added to each cut's log-odds: above 0, shorter words."),
-]
-Delimiter = Annotated[str, typer.Option(help="What separates the words of wakati text.")]
 
 
 def segment(
@@ -54,12 +30,10 @@ def segment(
         Format,
         typer.Option(case_sensitive=False, help="Only jsonl keeps the text's own white space."),
     ] = Format.wakati,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", show_default="standard output")
-    ] = None,
-    user_words: UserWords = None,
-    delimiter: Delimiter = " ",
-    granularity: Granularity = 0.0,
+    output: options.Output = None,
+    user_words: options.UserWords = None,
+    delimiter: options.Delimiter = " ",
+    granularity: options.Granularity = 0.0,
     confidence: Annotated[
         bool, typer.Option("--confidence", help="In jsonl, add the probability of each cut.")
     ] = False,
@@ -67,12 +41,14 @@ def segment(
         int | None, typer.Option(min=1, max=1000, help="In jsonl, add this many segmentations.")
     ] = None,
     temperature: Annotated[
-        float, typer.Option(min=0, callback=_finite, help="Above 0, sample the wakati cuts.")
+        float, typer.Option(min=0, callback=options.finite, help="Above 0, sample the wakati cuts.")
     ] = 0.0,
     seed: options.Seed = 0,
     stage: options.StageOption = options.Stage.word,
-    no_rules: NoRules = False,
+    no_rules: options.NoRules = False,
+    field: options.Field = None,
     encoding: options.Encoding = "utf-8",
+    words_encoding: options.OwnEncoding = None,
     threads: options.Threads = None,
     device: options.Device = None,
     overwrite: options.Overwrite = False,
@@ -82,20 +58,20 @@ def segment(
         raise typer.BadParameter("--confidence and --nbest need --format jsonl")
     if format != Format.wakati and (temperature or delimiter != " "):
         raise typer.BadParameter("--temperature and --delimiter need --format wakati")
-    from kireme.formats.corpus import lines_of, list_files, read_blocks
+    from kireme.formats.corpus import holds_records, list_files, read_blocks, read_texts
     from kireme.formats.writers import to_conllu, to_jsonl, to_wakati, write_in_order
 
     sources = list_files(files or ["-"])
     segmenter = open_segmenter(
         model,
         user_words,
-        encoding,
+        words_encoding or encoding,
+        threads,
         stage=stage,
         rules=not no_rules,
         granularity=granularity,
         device=device,
     )
-    options.set_threads(threads)
 
     def extras(line: str) -> Iterator[tuple[str, Any]]:
         if confidence:
@@ -103,9 +79,10 @@ def segment(
         if nbest:
             yield "nbest", [candidate._asdict() for candidate in segmenter.nbest(line, nbest)]
 
-    def render(block: str, first_line: int) -> bytes:
-        lines = lines_of(block)
-        if format == Format.wakati:
+    def render(lines: list[str], first_line: int) -> bytes:
+        if format == Format.wakati and not temperature:
+            records = (to_wakati(words, delimiter) for words in segmenter.segment_batch(lines))
+        elif format == Format.wakati:
             # Each line has its own seed, so the draws do not depend on how lines are batched.
             records = (
                 to_wakati(segmenter.sample(line, seed << 64 | number, temperature), delimiter)
@@ -123,50 +100,22 @@ def segment(
             )
         return "".join(records).encode(errors="backslashreplace")
 
-    blocks = read_blocks(sources, encoding)
-    if format == Format.wakati and not temperature:
-        jobs = (partial(segmenter.wakati, block, delimiter) for block in blocks)
-    else:
-        jobs = (partial(render, block, line) for block, line in _numbered(blocks))
+    def jobs() -> Iterator[Callable[[], bytes]]:
+        line = 1
+        for source in sources:
+            if format == Format.wakati and not temperature and not holds_records(source, field):
+                for block in read_blocks(source, encoding):
+                    yield partial(segmenter.wakati, block, delimiter)
+                continue
+            for lines in read_texts(source, encoding, field):
+                yield partial(render, lines, line)
+                line += len(lines)
+
     # Torch spreads one batch over its own threads; the fast model needs a block for each.
     workers = 1 if "torch" in sys.modules else threads or _cores()
-    with _open_output(output, overwrite) as stream:
-        write_in_order(jobs, stream, workers)
-
-
-def open_segmenter(
-    model: Path | None, user_words: Path | None, encoding: str, **settings: Any
-) -> "Segmenter":
-    # Start-up makes a great many objects and no garbage: collecting would take a sixth of it.
-    gc.disable()
-    try:
-        from kireme.formats.word_lists import read_word_list
-        from kireme.loading import load
-
-        words = read_word_list(user_words, encoding) if user_words else []
-        return load(model, user_words=words, **settings)
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-def _numbered(blocks: Iterable[str]) -> Iterator[tuple[str, int]]:
-    line = 1
-    for block in blocks:
-        yield block, line
-        line += block.count("\n")
+    with open_output(output, overwrite) as stream:
+        write_in_order(jobs(), stream, workers)
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-@contextmanager
-def _open_output(path: Path | None, overwrite: bool) -> Iterator[BinaryIO]:
-    from kireme.storage.atomic import atomic_path
-
-    if path is None or path == Path("-"):
-        yield sys.stdout.buffer
-    else:
-        with atomic_path(path, overwrite) as scratch, scratch.open("wb") as stream:
-            yield stream

@@ -44,6 +44,7 @@ def synthesize(
     ] = None,
     minutes: options.Minutes = None,
     seed: options.Seed = 0,
+    field: options.Field = None,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
     device: options.Device = None,
@@ -59,7 +60,7 @@ def synthesize(
     pipeline.synthesize(
         output,
         lm=lm,
-        corpus=read_corpus(corpus, encoding) if corpus else None,
+        corpus=read_corpus(corpus, encoding, field) if corpus else None,
         recipe=recipe.value,
         preset=preset.value,
         gold=(sentence.words for sentence in read_gold(gold, encoding)) if gold else None,

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise, zip_longest
-from typing import TYPE_CHECKING, Self
+from itertools import accumulate, chain, pairwise, zip_longest
+from typing import TYPE_CHECKING, NamedTuple, Self
 from unicodedata import normalize
 
 from kireme.errors import KiremeError
@@ -39,63 +39,75 @@ class Scores:
     type: Score  # the two vocabularies
 
 
-def score_segmentation(
-    gold: Iterable[Sequence[str] | Sentence], predicted: Iterable[Sequence[str] | Sentence]
-) -> Scores:
+class Pair(NamedTuple):
+    """Two segmentations of the same characters."""
+
+    gold: list[str]
+    predicted: list[str]
+
+
+Sentences = Iterable[Sequence[str] | Sentence]
+Tally = tuple[int, int, int]  # correct, gold, predicted
+
+
+def score_segmentation(gold: Sentences, predicted: Sentences) -> Scores:
     """Compare two segmentations of the same sentences. White space in words is ignored."""
-    words, boundaries = _Tally(), _Tally()
-    gold_types: set[str] = set()
-    predicted_types: set[str] = set()
+    return score_pairs(pair_up(gold, predicted))
+
+
+def score_segmenter(segmenter: "Segmenter", gold: Sequence[Sequence[str] | Sentence]) -> Scores:
+    return score_segmentation(gold, predict(segmenter, gold))
+
+
+def predict(segmenter: "Segmenter", gold: Sentences) -> list[list[str]]:
+    """What the segmenter makes of each gold sentence with its white space removed."""
+    return segmenter.segment_batch("".join(_words(words)) for words in gold)
+
+
+def pair_up(gold: Sentences, predicted: Sentences) -> list[Pair]:
+    """Raises unless both hold the same characters in each sentence."""
+    pairs = []
     for number, (reference, guess) in enumerate(zip_longest(gold, predicted), 1):
         if reference is None or guess is None:
             side, extra = ("prediction", reference) if guess is None else ("gold", guess)
             raise KiremeError(f"{_place(extra, number)}: the {side} ends before this sentence")
-        gold_words, predicted_words = _words(reference), _words(guess)
-        gold_text, predicted_text = "".join(gold_words), "".join(predicted_words)
+        pairs.append(Pair(_words(reference), _words(guess)))
+        gold_text, predicted_text = map("".join, pairs[-1])
         if gold_text != predicted_text:
             places = dict.fromkeys([_place(reference, number), _place(guess, number)])
             raise KiremeError(f"{' and '.join(places)}: {_difference(gold_text, predicted_text)}")
-        gold_cuts, predicted_cuts = _cuts(gold_words), _cuts(predicted_words)
-        words.add(set(pairwise(gold_cuts)), set(pairwise(predicted_cuts)))
-        boundaries.add(set(gold_cuts[1:-1]), set(predicted_cuts[1:-1]))
-        gold_types.update(gold_words)
-        predicted_types.update(predicted_words)
-    if not gold_types:
+    if not any(pair.gold for pair in pairs):
         raise KiremeError("the gold has no words")
-    types = _Tally()
-    types.add(gold_types, predicted_types)
-    return Scores(words.score(), boundaries.score(), types.score())
+    return pairs
 
 
-def score_segmenter(segmenter: "Segmenter", gold: Sequence[Sequence[str]]) -> Scores:
-    """Score what the segmenter makes of each gold sentence with its white space removed."""
-    return score_segmentation(
-        gold, segmenter.segment_batch("".join(_words(words)) for words in gold)
+def score_pairs(pairs: Sequence[Pair]) -> Scores:
+    word, boundary = (
+        Score.from_counts(*map(sum, zip(*tallies, strict=True)))
+        for tallies in zip(*map(tally_sentence, pairs), strict=True)
     )
+    vocabularies = (set(chain.from_iterable(side)) for side in zip(*pairs, strict=True))
+    return Scores(word, boundary, Score.from_counts(*_tally(*vocabularies)))
 
 
-@dataclass
-class _Tally:
-    correct: int = 0
-    gold: int = 0
-    predicted: int = 0
+def tally_sentence(pair: Pair) -> tuple[Tally, Tally]:
+    """Of its words, and of its boundaries."""
+    gold, predicted = map(cuts_of, pair)
+    words = _tally(set(pairwise(gold)), set(pairwise(predicted)))
+    return words, _tally(set(gold[1:-1]), set(predicted[1:-1]))
 
-    def add(self, gold: set, predicted: set) -> None:
-        self.correct += len(gold & predicted)
-        self.gold += len(gold)
-        self.predicted += len(predicted)
 
-    def score(self) -> Score:
-        return Score.from_counts(self.correct, self.gold, self.predicted)
+def cuts_of(words: list[str]) -> list[int]:
+    return list(accumulate(map(len, words), initial=0))
+
+
+def _tally(gold: set, predicted: set) -> Tally:
+    return len(gold & predicted), len(gold), len(predicted)
 
 
 def _words(sentence: Sequence[str] | Sentence) -> list[str]:
     words = sentence.words if isinstance(sentence, Sentence) else sentence
     return [bare for word in words if (bare := "".join(word.split()))]
-
-
-def _cuts(words: list[str]) -> list[int]:
-    return list(accumulate(map(len, words), initial=0))
 
 
 def _place(sentence: Sequence[str] | Sentence, number: int) -> str:

@@ -8,9 +8,9 @@ import torch
 from tokenizers import Tokenizer, models
 
 from kireme.charlm.alphabet import BOS, EOS, byte_level, byte_symbols, save_tokenizer
-from kireme.evaluation.scores import Scores, score_segmentation
+from kireme.evaluation.scores import Scores
+from kireme.export.tokenizers import compare_cuts
 from kireme.storage.atomic import atomic_path, write_bytes
-from kireme.text.tokens import words_between
 from kireme.transformer.checkpoint import save_gpt2
 from kireme.transformer.gpt2 import Gpt2
 from kireme.wordlm.model import WordLM
@@ -37,8 +37,7 @@ def export_transformers(
     network = Gpt2.around(model.network.decoder, table)
 
     texts = [model.lm.view(text) for text in sample or model.generate_batch([""] * 300, seed=0)]
-    static = [_words(tokenizer, text) for text in texts]
-    agreement = score_segmentation(model.segment_batch(texts), static)
+    agreement = compare_cuts(model, tokenizer, texts)
     notes = [
         f"The static tokenizer agrees with the model's own cuts at word F1 {agreement.word.f1:.1f} "
         f"and boundary F1 {agreement.boundary.f1:.1f}, on {len(texts):,} "
@@ -78,8 +77,3 @@ def static_tokenizer(vocabulary: Vocabulary, extra: Sequence[bytes] = ()) -> Tok
             scored.append((f"<unused{token}>", NEVER) if name in (BOS, EOS) else (name, score))
     scored += [(byte_symbols(piece), fragment) for piece in extra]
     return byte_level(models.Unigram(scored, None, False))
-
-
-def _words(tokenizer: Tokenizer, text: str) -> list[str]:
-    offsets = tokenizer.encode(text, add_special_tokens=False).offsets
-    return words_between(text, sorted({0, len(text), *(end for _, end in offsets)}))

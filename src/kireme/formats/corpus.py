@@ -1,5 +1,6 @@
-"""Streamed plain text from files, folders and standard input."""
+"""Streamed text from files, folders and standard input."""
 
+import bz2
 import codecs
 import gzip
 import io
@@ -7,28 +8,63 @@ import lzma
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import chain, islice
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from kireme.errors import KiremeError
+from kireme.formats.records import RECORD_SUFFIXES, read_field
 
 Source = str | os.PathLike[str]
 
 _BLOCK_BYTES = 1 << 17
+_BLOCK_RECORDS = 200
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
+_LEFTOVERS = ("thumbs.db", "desktop.ini", "__macosx")  # what file managers put into folders
+_NOT_TEXT = (".doc", ".docx", ".epub", ".ods", ".odt", ".parquet", ".pdf", ".xls", ".xlsx")
+_ARCHIVES = (".7z", ".tar", ".tgz", ".zip", ".zst")
 
 
-def read_corpus(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
-    """The lines that are not blank. A corpus without any is an error."""
+def read_corpus(
+    paths: Source | Iterable[Source], encoding: str = "utf-8", field: str | None = None
+) -> Iterator[str]:
+    """The lines of `read_texts` that are not blank. A corpus without any is an error."""
     paths = _as_list(paths)
     empty = True
-    for line in read_lines(paths, encoding):
-        if line and not line.isspace():
-            empty = False
-            yield line
+    for text in chain.from_iterable(read_texts(paths, encoding, field)):
+        for line in lines_of(text + "\n") if "\n" in text else [text]:
+            if line and not line.isspace():
+                empty = False
+                yield line
     if empty:
         raise KiremeError(f"the corpus is empty: no text in {', '.join(map(name_of, paths))}")
+
+
+def read_texts(
+    paths: Source | Iterable[Source], encoding: str = "utf-8", field: str | None = None
+) -> Iterator[list[str]]:
+    """A text for each line of plain text and for each record of JSON or a table, in batches."""
+    for path in list_files(paths):
+        if holds_records(path, field):
+            texts = read_field(read_lines(path, encoding), field, name_of(path), suffix_of(path))
+            # Whoever writes to a pipe may be waiting for the answer.
+            size = _BLOCK_RECORDS if Path(path).is_file() else 1
+            while batch := list(islice(texts, size)):
+                yield batch
+        else:
+            yield from map(lines_of, read_blocks(path, encoding))
+
+
+def holds_records(path: Source, field: str | None) -> bool:
+    return bool(field) or suffix_of(path) in RECORD_SUFFIXES
+
+
+def suffix_of(path: Source) -> str:
+    """In lower case, and under any compression: ``.csv`` for ``A.CSV.gz``."""
+    name = Path(os.fspath(path).lower())
+    return Path(name.stem).suffix if name.suffix in _OPENERS else name.suffix
 
 
 def read_lines(paths: Source | Iterable[Source], encoding: str = "utf-8") -> Iterator[str]:
@@ -68,8 +104,7 @@ def list_files(paths: Source | Iterable[Source]) -> list[Source]:
             files += sorted(
                 file
                 for file in path.rglob("*")
-                if file.is_file()
-                and not any(part.startswith(".") for part in file.relative_to(path).parts)
+                if file.is_file() and not any(map(_is_hidden, file.relative_to(path).parts))
             )
         elif path.exists():
             files.append(source)
@@ -82,6 +117,10 @@ def name_of(path: Source) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _LEFTOVERS
+
+
 def _as_list(paths: Source | Iterable[Source]) -> list[Source]:
     return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
 
@@ -89,13 +128,10 @@ def _as_list(paths: Source | Iterable[Source]) -> list[Source]:
 def _open(source: Source) -> AbstractContextManager[io.BufferedIOBase]:
     if os.fspath(source) == "-":
         return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
-    path = Path(source)
-    match path.suffix.lower():
-        case ".gz":
-            return gzip.open(path)
-        case ".xz":
-            return lzma.open(path)
-    return path.open("rb")
+    if suffix_of(source) in _NOT_TEXT + _ARCHIVES:
+        remedy = "unpack it" if suffix_of(source) in _ARCHIVES else "save it as text or CSV"
+        raise KiremeError(f"{source} is not a text file; {remedy} first")
+    return _OPENERS.get(Path(source).suffix.lower(), open)(source, "rb")
 
 
 def _decode(stream: io.BufferedIOBase, encoding: str, name: str) -> Iterator[str]:

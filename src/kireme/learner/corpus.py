@@ -5,32 +5,38 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 import regex
 
 from kireme.text.units import EDGE, Units, split_units
 
-MOST_CHARACTERS = 4_500_000  # learning from this much stays under 2 GB
+MOST_CHARACTERS = 4_000_000  # learning from this much stays under 2 GB
 LONGEST_PASSAGE = 400  # characters
 
 _STRETCH = re.compile(r"\S+")
+_LINE = re.compile(r"\S(?:.*\S)?")
 _SENTENCE = regex.compile(rf"\P{{STerm}}{{0,{LONGEST_PASSAGE - 1}}}.")
 _CHUNK = regex.compile(rf".{{1,{LONGEST_PASSAGE}}}")
 _DIGITS = re.compile(r"\d+")
 
 
 def sample_passages(
-    lines: Iterable[str], *, seed: int, symbols: bool, most_characters: int
+    lines: Iterable[str],
+    *,
+    seed: int,
+    symbols: bool,
+    most_characters: int,
+    whole_lines: bool = False,
 ) -> list[str]:
     """Stream the lines, and keep the passages with the lowest seeded hashes, in that order.
 
-    That one rule drops repeats, shuffles, and samples evenly in bounded memory.
+    That one rule drops repeats, shuffles, and samples evenly in bounded memory. A passage is a
+    stretch between white space, or with `whole_lines` a line.
     """
     kept: dict[bytes, str] = {}
     size, ceiling = 0, b"\xff" * 9
-    for passage in _passages(lines, symbols):
+    for passage in _passages(lines, symbols, _LINE if whole_lines else _STRETCH):
         # All numbers are one symbol, so passages that differ only in them are repeats.
         key = f"{seed} {passage if symbols else _DIGITS.sub('0', passage)}"
         rank = hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=8).digest()
@@ -43,10 +49,10 @@ def sample_passages(
     return list(_lowest(kept, most_characters)[0].values())
 
 
-def _passages(lines: Iterable[str], symbols: bool) -> Iterator[str]:
-    """The stretches between white space; long ones by sentence, or failing that by length."""
+def _passages(lines: Iterable[str], symbols: bool, pattern: re.Pattern[str]) -> Iterator[str]:
+    """The matches of `pattern`; long ones by sentence, or failing that by length."""
     for line in lines:
-        for stretch in _STRETCH.finditer(line):
+        for stretch in pattern.finditer(line):
             if len(stretch[0]) <= LONGEST_PASSAGE:
                 yield stretch[0]
             else:
@@ -77,15 +83,9 @@ class Corpus:
     forced: np.ndarray  # bool (units,), whether the text rules cut here
     starts: np.ndarray  # int64 (passages + 1,), each passage's opening edge
 
-    @classmethod
-    def from_passages(cls, passages: list[str], *, symbols: bool) -> Self:
-        units = split_units("\n" + "\n".join(passages) + "\n", symbols=symbols)
-        copies = 1 + (units.symbols == EDGE)
-        copies[[0, -1]] = 1
-        units = Units(units.starts, units.symbols.repeat(copies), units.scripts.repeat(copies))
-        openings = np.flatnonzero(units.symbols == EDGE)[::2]
-        starts = np.append(openings, len(units.symbols))
-        return cls(units.symbols, units.scripts, units.forced[:-1], starts)
+    @staticmethod
+    def from_passages(passages: list[str], *, symbols: bool) -> "Corpus":
+        return lay_out("\n".join(["", *passages, ""]), symbols=symbols)[0]
 
     def __len__(self) -> int:
         return len(self.symbols)
@@ -106,3 +106,15 @@ class Corpus:
             span = slice(starts[0], starts[-1])
             arrays = self.symbols[span], self.scripts[span], self.forced[span]
             yield span, Corpus(*arrays, starts - starts[0])
+
+
+def lay_out(text: str, *, symbols: bool) -> tuple[Corpus, np.ndarray]:
+    """For a text that starts and ends with white space: its corpus, and each unit's offset."""
+    units = split_units(text, symbols=symbols)
+    copies = 1 + (units.symbols == EDGE)
+    copies[[0, -1]] = 1
+    units = Units(
+        *(part.repeat(copies) for part in (units.starts[:-1], units.symbols, units.scripts))
+    )
+    starts = np.append(np.flatnonzero(units.symbols == EDGE)[::2], len(units.symbols))
+    return Corpus(units.symbols, units.scripts, units.forced[:-1], starts), units.starts

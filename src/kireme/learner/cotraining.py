@@ -9,17 +9,24 @@ from functools import partial
 
 import msgspec
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from kireme.errors import KiremeError
+from kireme.formats.labels import Label, as_labelled
+from kireme.learner.adapting import adapt
 from kireme.learner.corpus import MOST_CHARACTERS, Corpus, sample_passages
 from kireme.learner.cues import first_cuts, measure_cues
+from kireme.learner.examples import check_labels
 from kireme.learner.features import Features
 from kireme.learner.lexicon import Candidates
 from kireme.learner.ngrams import index_ngrams
 from kireme.learner.regression import fit, predict
 from kireme.learner.revision import bound_gaps, loose_gaps
 from kireme.learner.sampler import Chain
+from kireme.learner.traits import measure_traits
+from kireme.segmenter.summary import Summary
 from kireme.segmenter.tagger import Tagger
+from kireme.segmenter.vocabulary import count_words
 
 SMALL_CORPUS = 20_000  # characters
 _LONGEST_WORD_BITS = 64
@@ -57,6 +64,7 @@ class LearnerConfig(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
 def learn(
     lines: Iterable[str],
     *,
+    labels: Iterable[Label] | None = None,
     seed: int = 0,
     symbols: bool = False,
     threads: int | None = None,
@@ -68,16 +76,21 @@ def learn(
 
     `lines` is read once. Repeated passages count once, and of more than `most_characters` an even
     sample is used. With `symbols`, letters, digits and punctuation mean nothing special.
+    With `labels`, the result is what `adapt` makes of that model and them.
     """
     if isinstance(lines, str):
         raise TypeError("learn takes lines of text, not one string; try text.splitlines()")
     if seed < 0 or most_characters < 1 or (threads is not None and threads < 1):
         raise ValueError("need seed >= 0, most_characters >= 1 and threads >= 1")
+    if labels is not None:
+        labels = as_labelled(labels)
+        check_labels(labels)  # before the long work
     passages = sample_passages(lines, seed=seed, symbols=symbols, most_characters=most_characters)
     characters = sum(map(len, passages))
     if not characters:
         raise KiremeError("the corpus is empty: there is no text to learn from")
     corpus = Corpus.from_passages(passages, symbols=symbols)
+    text = "\n".join(passages)  # much smaller than the list
     del passages
     if characters < SMALL_CORPUS:
         message = (
@@ -91,6 +104,12 @@ def learn(
         features, targets = _cotrain(corpus, config, rng, pool, progress)
     notes = {"method": "learnt without labels", "characters": str(characters), "seed": str(seed)}
     tagger = Tagger(0.0, *features.distil(targets, rng), symbols=symbols, notes=notes)
+    del features
+    with threadpool_limits(1, "blas"):  # so that sums keep their order
+        traits = measure_traits(tagger.symbol_patterns, corpus, targets)
+    tagger.summary = Summary.pack(count_words(tagger, text.split("\n")), traits)
+    if labels is not None:
+        tagger = adapt(tagger, labels)
     progress(1.0)
     return tagger
 

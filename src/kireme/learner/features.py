@@ -7,8 +7,10 @@ import numpy as np
 from kireme.learner.corpus import Corpus
 from kireme.learner.ngrams import NONE, Ngrams, index_ngrams, words_of
 from kireme.learner.regression import Design, fit, window
-from kireme.segmenter.patterns import Patterns
+from kireme.segmenter.patterns import REACH, SMALLEST_SCORE, WIDTH, Patterns
 from kireme.segmenter.scoring import LONGEST_PATTERN
+from kireme.text.characters import Script
+from kireme.text.units import FIRST_LETTER
 
 # How far beyond its ends an n-gram of each length scores gaps.
 _SYMBOL_REACH = (1, 0, 0)
@@ -18,7 +20,8 @@ _UNITS_PER_COUNT = 1_000_000  # in more text, a pattern must occur more often to
 _USE_STEPS = (2, 4, 16)
 _SHARE_STEPS = (0.05, 0.2, 0.45, 0.7, 0.9)
 _GRADES = (LONGEST_PATTERN + 1, len(_USE_STEPS) + 1, len(_SHARE_STEPS) + 1)
-_SMALLEST_SCORE = 0.02  # log-odds; anything less is not worth its two bytes
+_FOREIGN_SHARE = 1e-4  # a script this rare in a corpus has too few words to learn from
+_FOREIGN_CUT, _FOREIGN_JOIN = 10, -4  # log-odds
 
 
 class Features:
@@ -65,7 +68,7 @@ class Features:
         weights = np.pad(
             weights, ((0, self.first_grade_row + math.prod(_GRADES) - len(weights)), (0, 0))
         )
-        weights[abs(weights) < _SMALLEST_SCORE] = 0
+        weights[abs(weights) < SMALLEST_SCORE] = 0
 
         words = np.flatnonzero((uses > 0) & np.isin(ngrams.lengths, word_lengths))
         grades = self._grade(ngrams.lengths[words], uses[words], ngrams.counts[words])
@@ -73,9 +76,11 @@ class Features:
         scores = weights[np.r_[self.first_symbol_row : self.first_grade_row, grades]]
         useful = scores.any(axis=1)
         scripts = np.arange(1, self.first_symbol_row)
+        shapes = self.scripts.spell(self.corpus.scripts, scripts)
+        pairs, defaults = _foreign_pairs(self.corpus, shapes.shape[1])
         return (
             Patterns.from_rows(ngrams.spell(self.corpus.symbols, chosen[useful]), scores[useful]),
-            Patterns.from_rows(self.scripts.spell(self.corpus.scripts, scripts), weights[scripts]),
+            Patterns.from_rows(np.vstack([shapes, pairs]), np.vstack([weights[scripts], defaults])),
         )
 
     def _grade(
@@ -85,3 +90,14 @@ class Features:
         frequency = np.searchsorted(_USE_STEPS, uses, "right")
         share = np.searchsorted(_SHARE_STEPS, uses / occurrences)
         return self.first_grade_row + np.ravel_multi_index((length, frequency, share), _GRADES)
+
+
+def _foreign_pairs(corpus: Corpus, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Script patterns and their rows that make a run of a foreign script one word."""
+    foreign = np.bincount(corpus.scripts, minlength=len(Script)) < _FOREIGN_SHARE * len(corpus)
+    letters = range(FIRST_LETTER, len(Script))
+    pairs = np.array([(a, b) for a in letters for b in letters if foreign[a] or foreign[b]], int)
+    pairs = pairs.reshape(-1, 2)
+    rows = np.zeros((len(pairs), WIDTH), np.float32)
+    rows[:, REACH + 1] = np.where(pairs[:, 0] == pairs[:, 1], _FOREIGN_JOIN, _FOREIGN_CUT)
+    return np.pad(pairs, ((0, 0), (0, width - 2)), constant_values=-1), rows

@@ -62,6 +62,22 @@ def predict(rows: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> np.nda
     return logits
 
 
+def predict_transposed(rows: np.ndarray, errors: np.ndarray, patterns: int) -> np.ndarray:
+    """From a gradient in the log-odds that `predict` gives, which is 0 at the edges of passages,
+    to one in its weights."""
+    sums = aligned_zeros(patterns, WIDTH)
+    _spread(rows, np.pad(errors, (REACH, WIDTH)), sums)
+    return sums
+
+
+@kernel
+def _spread(rows: np.ndarray, errors: np.ndarray, sums: np.ndarray) -> None:
+    for unit in range(len(rows)):
+        for row in rows[unit]:
+            if row != NONE:
+                store(sums, row, _load(sums, row) + _load(errors, unit))
+
+
 @inlined
 def _score(rows: np.ndarray, weights: np.ndarray, scores: np.ndarray) -> None:
     """Put the score of the gap before unit i at ``scores[i + REACH]``."""

@@ -69,6 +69,11 @@ class Segmenter(ABC):
             results.append(log_odds)
         return results
 
+    def scored(self, texts: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+        """Each text of a stream with its `cut_log_odds`, worked out in batches."""
+        for batch in self._batches(texts):
+            yield from zip(batch, self.cut_log_odds(batch), strict=True)
+
     def segment(self, text: str) -> list[str]:
         """The words, without white space."""
         return self._segment_many([text])[0]
@@ -95,9 +100,7 @@ class Segmenter(ABC):
 
     def tokenize_batch(self, texts: Iterable[str]) -> list[list[Token]]:
         return [
-            tokens_between(text, _offsets(log_odds > 0))
-            for batch in self._batches(texts)
-            for text, log_odds in zip(batch, self.cut_log_odds(batch), strict=True)
+            tokens_between(text, _offsets(log_odds > 0)) for text, log_odds in self.scored(texts)
         ]
 
     def confidence(self, text: str) -> list[Cut]:

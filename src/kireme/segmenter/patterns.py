@@ -13,6 +13,7 @@ REACH = 3  # how many gaps a pattern scores before its start, and after its end
 WIDTH = 16  # scores in a row: one vector register of int16
 STEPS_PER_LOGIT = 256
 LARGEST_STEP = 2**15 - 1
+SMALLEST_SCORE = 0.02  # log-odds; anything less is not worth its two bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,10 @@ class Patterns:
         parents, symbols, nodes = build_trie(np.asarray(keys)[present], present.sum(axis=1))
         rows = np.zeros((len(parents), WIDTH), np.float32)
         np.add.at(rows[:, : scores.shape[1]], nodes, scores)
+        return cls._from_trie(parents, symbols, rows)
+
+    @classmethod
+    def _from_trie(cls, parents: np.ndarray, symbols: np.ndarray, rows: np.ndarray) -> Self:
         steps = to_steps(rows)
         columns = np.packbits(steps != 0, axis=1, bitorder="little").view("<u2")[:, 0]
         return cls(parents, symbols, columns, steps[steps != 0])
@@ -61,6 +66,37 @@ class Patterns:
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def keys(self) -> np.ndarray:
+        """Each node's pattern, as `from_rows` takes it. The root's is empty."""
+        nodes, backwards = np.arange(len(self.parents)), []
+        while nodes.any() or not backwards:
+            backwards.append(np.where(nodes != ROOT, self.symbols[nodes], -1))
+            nodes = self.parents[nodes]
+        keys = np.stack(backwards, axis=1)
+        places = (keys >= 0).sum(axis=1, keepdims=True) - 1 - np.arange(keys.shape[1])
+        return np.take_along_axis(keys, places, axis=1)  # negative places are the padding
+
+    def rows(self) -> np.ndarray:
+        """float32 ``(nodes, WIDTH)``: each node's own scores, in log-odds."""
+        rows = np.zeros((len(self.parents), WIDTH), np.float32)
+        stored = self.columns[:, None] >> np.arange(WIDTH, dtype=np.uint16) & 1 == 1
+        rows[stored] = self.scores / STEPS_PER_LOGIT
+        return rows
+
+    def rescored(self, rows: np.ndarray) -> Self:
+        return self._from_trie(self.parents, self.symbols, rows)
+
+    def widened(self, keys: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The same scores in a trie that has `keys` too, and the new number of each old node."""
+        both = self.keys(), keys
+        parents, symbols, nodes = build_trie(
+            np.concatenate([part[part >= 0] for part in both]),
+            np.concatenate([(part >= 0).sum(axis=1) for part in both]),
+        )
+        places, rows = nodes[: len(self.parents)], np.zeros((len(parents), WIDTH), np.float32)
+        rows[places] = self.rows()
+        return self._from_trie(parents, symbols, rows), places
 
     def summed_rows(self, longest: int, symbol_count: int) -> tuple[np.ndarray, np.ndarray]:
         """Each node's length, and int16 ``(nodes, WIDTH)``: its row plus those of its prefixes."""

@@ -15,6 +15,7 @@ from kireme.segmenter.base import Segmenter
 from kireme.segmenter.patterns import STEPS_PER_LOGIT, Patterns
 from kireme.segmenter.scoring import score_characters
 from kireme.segmenter.spelling import spell_lines
+from kireme.segmenter.summary import Summary
 from kireme.segmenter.tables import scoring_tables
 from kireme.segmenter.trie import InvalidModel
 from kireme.segmenter.word_lists import fill_word_lists
@@ -42,7 +43,7 @@ class Tagger(Segmenter):
     `EDGE`, script `Script.EDGE`) before them and one after. Every occurrence of a pattern in that
     sequence adds its row; `Patterns.from_rows` gives the layout. `symbol_patterns` are over unit
     symbols and 1 to 8 long; `script_patterns` are over `Script` values and 1 to 4 long. Scores
-    count only at gaps that the rules leave free. `notes` are saved with the model.
+    count only at gaps that the rules leave free. `notes` and `summary` are saved with the model.
 
     Units are part of this model, so `rules` changes nothing: `symbols` decides.
 
@@ -62,6 +63,7 @@ class Tagger(Segmenter):
         *,
         symbols: bool = False,
         notes: Mapping[str, str] | None = None,
+        summary: Summary | None = None,
         user_words: Iterable[str] = (),
         rules: bool = True,
         granularity: float = 0.0,
@@ -74,6 +76,7 @@ class Tagger(Segmenter):
         self.script_patterns = script_patterns
         self.symbols = bool(symbols)
         self.notes = dict(notes or {})
+        self.summary = summary
         self._build_tables()
 
     def _build_tables(self) -> None:
@@ -97,12 +100,16 @@ class Tagger(Segmenter):
                 Patterns(*(arrays[f"{kind}.{name}"] for name in Patterns.__dataclass_fields__))
                 for kind in ("symbol", "script")
             )
+            summary = None
+            if any(name.startswith("summary.") for name in arrays):
+                summary = Summary(*(arrays[f"summary.{n}"] for n in Summary.__dataclass_fields__))
             return cls(
                 header.bias,
                 symbol_patterns,
                 script_patterns,
                 symbols=header.symbols,
                 notes=header.notes,
+                summary=summary,
                 **options,
             )
         except KeyError as error:
@@ -119,6 +126,8 @@ class Tagger(Segmenter):
             for kind, patterns in kinds.items()
             for name, array in patterns.arrays().items()
         }
+        if self.summary:
+            arrays |= {f"summary.{name}": array for name, array in vars(self.summary).items()}
         write_archive(path, header, arrays, overwrite)
 
     def score_gaps(self, texts: Sequence[str], rules: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -126,6 +135,10 @@ class Tagger(Segmenter):
         scores = steps / np.float32(STEPS_PER_LOGIT) + np.float32(self.bias)
         ends = accumulate((len(text) + 1 for text in texts), initial=0)
         return [scores[start:end] for start, end in pairwise(ends)]
+
+    def word_counts(self) -> dict[str, int]:
+        """The words of its corpus, commonest first."""
+        return self.summary.words() if self.summary else {}
 
     # The rest are short cuts to what `Segmenter` would compute from `score_gaps`.
 

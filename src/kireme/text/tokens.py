@@ -1,8 +1,13 @@
 """Tokens: pieces of a text that know where they came from."""
 
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
+
+from kireme.text.folding import fold
+
+_LINK = re.compile(r"://|^www\.|\w@\w")
 
 
 class Token(NamedTuple):
@@ -15,6 +20,11 @@ class Token(NamedTuple):
     @property
     def is_space(self) -> bool:
         return self.surface.isspace()
+
+
+def is_term(word: str) -> bool:
+    """Whether a word belongs in a list of words: it has a letter, and is no URL or mail address."""
+    return any(map(str.isalpha, word)) and not _LINK.search(fold(word))
 
 
 def tokens_between(text: str, cuts: Iterable[int]) -> list[Token]:

@@ -7,7 +7,7 @@ import typer
 
 from kireme.cli import options
 from kireme.cli.canine import shared
-from kireme.cli.segment import _open_output as open_output
+from kireme.cli.opening import open_output
 
 BATCH_CHARACTERS = 20_000
 

@@ -1,0 +1,1 @@
+"""Segmenters as parts of spaCy and scikit-learn. Neither is needed until its module is used."""

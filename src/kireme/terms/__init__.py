@@ -1,0 +1,1 @@
+"""The words of a corpus, with their counts, confidence and contexts."""
