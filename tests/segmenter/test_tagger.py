@@ -92,6 +92,9 @@ def test_scores_match_brute_force(symbols):
 @given(st.lists(any_text | st.text(LETTERS), max_size=4), st.sampled_from([" ", "|", "・", ""]))
 def test_the_short_cuts_agree_with_the_general_way(options, texts, delimiter):
     tagger = random_tagger(**options)
+    general = Segmenter.cut_log_odds(tagger, texts)
+    for found, wanted in zip(tagger.cut_log_odds(texts), general, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
     expected = Segmenter._segment_many(tagger, texts)
     assert tagger.segment_batch(texts) == list(map(tagger.segment, texts)) == expected
     lines = "\n".join(texts)

@@ -5,8 +5,9 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import zip_longest
 from typing import Any, BinaryIO
+
+import msgspec
 
 from kireme.text.tokens import Token
 
@@ -21,32 +22,28 @@ def to_wakati(words: Iterable[str], delimiter: str = " ") -> str:
 
 def to_jsonl(tokens: Sequence[Token], **extra: Any) -> str:
     """The text and all its tokens, white space included, so that nothing is lost."""
-    record = {
-        "text": "".join(token.surface for token in tokens),
-        "tokens": [
-            {"surface": surface, "start": start, "end": end} for surface, start, end in tokens
-        ],
-        **extra,
-    }
-    line = json.dumps(record, ensure_ascii=False)
+    text = "".join([token.surface for token in tokens])
+    record = {"text": text, "tokens": tokens, **extra}
+    if not _UNSAFE_IN_JSON.search(text):
+        return msgspec.json.encode(record).decode() + "\n"
+    # msgspec is ten times as fast, but refuses surrogates.
+    line = json.dumps(msgspec.to_builtins(record), ensure_ascii=False, separators=(",", ":"))
     return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n"
 
 
 def to_conllu(tokens: Sequence[Token], sentence_id: int) -> str:
     """A sentence without words gives nothing, since CoNLL-U has no empty sentence."""
-    words = [
-        (_BREAKS_A_ROW.sub(" ", token.surface), following is not None and following.is_space)
-        for token, following in zip_longest(tokens, tokens[1:])
-        if not token.is_space
-    ]
+    text = _BREAKS_A_ROW.sub(" ", "".join([token.surface for token in tokens]))
+    words = [token for token in tokens if not token.surface.isspace()]
     if not words:
         return ""
-    text = _BREAKS_A_ROW.sub(" ", "".join(token.surface for token in tokens).strip())
-    rows = (
-        "\t".join([str(index), form, *"_" * 7, "_" if spaced else "SpaceAfter=No"])
-        for index, (form, spaced) in enumerate(words, 1)
-    )
-    return "\n".join([f"# sent_id = {sentence_id}", f"# text = {text}", *rows, "\n"])
+    spaces = {token.start for token in tokens if token.surface.isspace()}
+    rows = [
+        f"{index}\t{text[word.start : word.end]}\t_\t_\t_\t_\t_\t_\t_\t"
+        f"{'_' if word.end in spaces else 'SpaceAfter=No'}\n"
+        for index, word in enumerate(words, 1)
+    ]
+    return f"# sent_id = {sentence_id}\n# text = {text.strip()}\n{''.join(rows)}\n"
 
 
 def write_in_order(jobs: Iterable[Callable[[], bytes]], stream: BinaryIO, workers: int) -> None:

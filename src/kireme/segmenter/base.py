@@ -1,7 +1,8 @@
 """Everything a segmenter offers, derived from its score for each gap."""
 
-import heapq
+import hashlib
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kireme.segmenter.alternatives import Candidate, draw_cuts, likeliest
 from kireme.segmenter.user_words import UserWords
 from kireme.text.rules import CUT, JOIN, gap_rules
 from kireme.text.tokens import Token, tokens_between, words_between
@@ -18,11 +20,6 @@ from kireme.text.tokens import Token, tokens_between, words_between
 class Cut(NamedTuple):
     offset: int
     probability: float
-
-
-class Candidate(NamedTuple):
-    words: list[str]
-    log_probability: float
 
 
 class Segmenter(ABC):
@@ -96,7 +93,8 @@ class Segmenter(ABC):
 
     def tokenize(self, text: str) -> list[Token]:
         """Words and runs of white space with their offsets. They join to `text`."""
-        return self.tokenize_batch([text])[0]
+        (log_odds,) = self.cut_log_odds([text])
+        return tokens_between(text, _offsets(log_odds > 0))
 
     def tokenize_batch(self, texts: Iterable[str]) -> list[list[Token]]:
         return [
@@ -115,23 +113,17 @@ class Segmenter(ABC):
         if not 0 <= temperature < math.inf:
             raise ValueError(f"temperature must be finite and at least 0, got {temperature}")
         (log_odds,) = self.cut_log_odds([text])
-        noise = np.random.default_rng(seed).logistic(size=len(log_odds))
-        return words_between(text, _offsets(log_odds > temperature * noise))
+        # Seeding one of NumPy's generators would take longer than all the rest.
+        key = os.urandom(16) if seed is None else b"%x" % seed
+        noise = hashlib.shake_128(key).digest(4 * len(log_odds))
+        return words_between(text, draw_cuts(log_odds, noise, float(temperature)).tolist())
 
     def nbest(self, text: str, n: int = 5) -> list[Candidate]:
         """The `n` likeliest segmentations, best first, taking the gaps as independent."""
         if n < 1:
             raise ValueError(f"n must be at least 1, got {n}")
         (log_odds,) = self.cut_log_odds([text])
-        costs = np.abs(log_odds.astype(np.float64))
-        best = -float(np.log1p(np.exp(-costs)).sum())
-        doubtful = np.argsort(costs, kind="stable")[: min(n, np.isfinite(costs).sum())]
-        candidates = []
-        for cost, flipped in _cheapest_subsets(costs[doubtful].tolist(), n):
-            cuts = log_odds > 0
-            cuts[doubtful[flipped]] ^= True
-            candidates.append(Candidate(words_between(text, _offsets(cuts)), best - cost))
-        return candidates
+        return list(likeliest(text, log_odds, n))
 
     def _segment_many(self, texts: Sequence[str]) -> list[list[str]]:
         return [
@@ -154,19 +146,3 @@ class Segmenter(ABC):
 
 def _offsets(cuts: np.ndarray) -> list[int]:
     return cuts.nonzero()[0].tolist()
-
-
-def _cheapest_subsets(costs: list[float], count: int) -> Iterator[tuple[float, list[int]]]:
-    """The subsets of rising `costs` with the smallest sums, in order."""
-    heap: list[tuple[float, list[int]]] = [(0.0, [])]
-    while heap and count:
-        total, subset = heapq.heappop(heap)
-        yield total, subset
-        count -= 1
-        following = subset[-1] + 1 if subset else 0
-        if following < len(costs):
-            # Every subset arises once: by adding the next item, or by moving its last item on.
-            heapq.heappush(heap, (total + costs[following], [*subset, following]))
-            if subset:
-                step = costs[following] - costs[following - 1]
-                heapq.heappush(heap, (total + step, [*subset[:-1], following]))

@@ -69,7 +69,8 @@ class Patterns:
 
     def keys(self) -> np.ndarray:
         """Each node's pattern, as `from_rows` takes it. The root's is empty."""
-        nodes, backwards = np.arange(len(self.parents)), []
+        nodes = np.arange(len(self.parents))
+        backwards: list[np.ndarray] = []
         while nodes.any() or not backwards:
             backwards.append(np.where(nodes != ROOT, self.symbols[nodes], -1))
             nodes = self.parents[nodes]

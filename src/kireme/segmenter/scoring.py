@@ -71,6 +71,23 @@ def score_characters(codes: np.ndarray, tables: tuple) -> np.ndarray:
     return scores
 
 
+@kernel
+def gap_log_odds(utf32: bytes, bias: float, *tables: object) -> np.ndarray:
+    """float32 log-odds of a cut before each character; infinite where the rules decide."""
+    scores = score_characters(np.frombuffer(utf32, np.uint32), tables)
+    log_odds = np.empty(len(scores), np.float32)
+    after_space = False
+    for position, score in enumerate(scores):
+        if score == JOINED or (score == SPACE and after_space):
+            log_odds[position] = -np.inf
+        elif score in (SPACE, FORCED):
+            log_odds[position] = np.inf
+        else:
+            log_odds[position] = score / STEPS_PER_LOGIT + bias
+        after_space = score == SPACE
+    return log_odds
+
+
 @inlined
 def cut_threshold(bias: float) -> int:
     """The highest score that is not a cut, given a bias in log-odds."""

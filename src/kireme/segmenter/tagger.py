@@ -1,6 +1,7 @@
 """The fast segmenter: a linear model over the patterns around each gap."""
 
 import gc
+import math
 import os
 from codecs import utf_32_le_encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ import numpy as np
 from kireme.errors import KiremeError
 from kireme.segmenter.base import Segmenter
 from kireme.segmenter.patterns import STEPS_PER_LOGIT, Patterns
-from kireme.segmenter.scoring import score_characters
+from kireme.segmenter.scoring import gap_log_odds, score_characters
 from kireme.segmenter.spelling import spell_lines
 from kireme.segmenter.summary import Summary
 from kireme.segmenter.tables import scoring_tables
@@ -141,6 +142,17 @@ class Tagger(Segmenter):
         return self.summary.words() if self.summary else {}
 
     # The rest are short cuts to what `Segmenter` would compute from `score_gaps`.
+
+    def cut_log_odds(self, texts: Sequence[str]) -> list[np.ndarray]:
+        bias = self.bias + self.granularity
+        log_odds = gap_log_odds(_utf32("\n".join([*texts, ""])), bias, *self._tables)
+        results, start = [], 0
+        for text in texts:
+            end = start + len(text)
+            log_odds[start] = log_odds[end] = math.inf  # even beside the text's own white space
+            results.append(log_odds[start : end + 1])
+            start = end + 1
+        return results
 
     def segment(self, text: str) -> list[str]:
         return self._word_lists(text, _ONE_TEXT)[0]

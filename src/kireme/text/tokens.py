@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
 
 from kireme.text.folding import fold
 
 _LINK = re.compile(r"://|^www\.|\w@\w")
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     """A word or a run of white space. Offsets count code points: ``text[start:end] == surface``."""
 
     surface: str
