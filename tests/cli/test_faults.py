@@ -54,7 +54,12 @@ def test_a_run_goes_on_once_the_disk_has_room(command, corpus, tmp_path, toy_lm_
 def test_ctrl_c_keeps_the_earlier_file(tmp_path):
     (tmp_path / "out").write_text("earlier")
     arguments = [sys.executable, "-m", "kireme", "segment", "-o", tmp_path / "out", "--overwrite"]
-    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+    def heed_ctrl_c():  # a shell has its background jobs, and so their children, ignore it
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with subprocess.Popen(arguments, preexec_fn=heed_ctrl_c, **pipes) as process:
         process.stdin.write("今日は晴れ\n".encode() * 100_000)  # returns once most has been read
         process.stdin.flush()
         process.send_signal(signal.SIGINT)

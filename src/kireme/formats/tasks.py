@@ -74,7 +74,7 @@ def read_labelled(
     if columns:
         first, *second, label = map(as_name, columns)
         firsts, seconds, labels = (first,), tuple(second), (label,)  # type: ignore[assignment]
-    examples = []
+    examples: list[Labelled] = []
     for record in read_records(path, encoding, columns=firsts, plain=not (labelled or columns)):
         paired = len(columns) == 3 or not record.fields.keys().isdisjoint(seconds)
         example = Labelled(_cell(record, firsts), _cell(record, seconds) if paired else None)

@@ -42,7 +42,7 @@ class Examples:
         # A mark's end may lie in white space, and Latin words run together without theirs.
         overruled = [
             " ".join(text[max(gap - _QUOTED, 0) : gap + _QUOTED].split())
-            for gap in clashes
+            for gap in clashes.tolist()
             if not labels[gap] or not text[gap - 1 : gap + 1].isascii()
         ]
         return cls(corpus, cuts, int(whole), int(taught.sum() - whole), overruled)

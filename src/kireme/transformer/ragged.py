@@ -62,9 +62,8 @@ class Pattern:
             if causal:
                 seen = seen & np.tri(asking.shape[1], answering.shape[1], dtype=bool)
             penalty = torch.where(torch.as_tensor(seen, device=device), 0.0, -torch.inf)
-            self.grids.append(
-                _Grid(*asking.shape, answering.shape[1], None if seen.all() else penalty)
-            )
+            sizes = len(asking), asking.shape[1], answering.shape[1]
+            self.grids.append(_Grid(*sizes, None if seen.all() else penalty))
         self.query_slots, self.key_slots, self.places = (
             torch.as_tensor(np.concatenate([places[:0], *parts]), device=device)
             for parts in (query_slots, key_slots, [places])
