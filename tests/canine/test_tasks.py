@@ -39,6 +39,14 @@ def test_a_batch_has_the_loss_of_its_texts_alone(name, tmp_path, monkeypatch):
     assert task.loss(pieces).item() == pytest.approx(alone, abs=1e-5)
 
 
+def test_a_class_typed_in_another_case_or_width_is_the_same_class():
+    examples = [Labelled("猫", None, label) for label in ("Yes", "yes", "yes", "ｙｅｓ", "a", "A")]
+    task = untrained("classify", examples)
+    assert task.header.labels == ("A", "a", "yes")
+    assert task.loss(task.pieces(examples[0])) == task.loss(task.pieces(examples[1]))
+    assert task.score(examples[:4], [("yes", 1.0)] * 4)["accuracy"] == 100
+
+
 def test_transformers_loads_a_tagger_with_its_head(tmp_path):
     task = untrained("ner", examples_for("ner", tmp_path))
     task.save(tmp_path / "model")

@@ -1,6 +1,7 @@
 """Tasks that give a whole text, or a pair of texts, a class or a score."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from kireme.canine.tasks.base import P, Piece, Scores, Task
 from kireme.errors import KiremeError
 from kireme.evaluation.scores import Score
 from kireme.formats.corpus import Source
+from kireme.formats.tables import as_name
 from kireme.formats.tasks import Labelled, read_labelled
+from kireme.text.folding import fold
 
 
 class Labelling(Task[Labelled, P]):
@@ -63,14 +66,16 @@ class Classes(Labelling[tuple[str, float]]):
 
     @classmethod
     def describe(cls, examples: Sequence[Labelled]) -> dict[str, Any]:
-        labels = sorted({str(example.label) for example in examples})
+        spellings = Counter(str(example.label) for example in examples)
+        commonest = {_class_key(label): label for label, _ in reversed(spellings.most_common())}
+        labels = sorted(commonest.values())
         if len(labels) < 2:
             raise KiremeError(f"the training data has only one class, {labels[0]!r}")
         return super().describe(examples) | {"labels": tuple(labels)}
 
     def loss(self, pieces: Sequence[Piece]) -> Tensor:
         logits = self.logits([piece.inputs for piece in pieces])
-        classes = [self.header.labels.index(piece.target) for piece in pieces]
+        classes = list(map(self.header.labels.index, self._as_spelt(p.target for p in pieces)))
         return functional.cross_entropy(logits, torch.tensor(classes, device=logits.device))
 
     def predict(self, examples: Sequence[Labelled]) -> list[tuple[str, float]]:
@@ -82,7 +87,7 @@ class Classes(Labelling[tuple[str, float]]):
     def score(
         self, examples: Sequence[Labelled], predictions: Sequence[tuple[str, float]]
     ) -> Scores:
-        gold = np.array([example.label for example in examples])
+        gold = np.array(self._as_spelt(example.label for example in examples))
         found = np.array([label for label, _ in predictions])
         sides = [(gold == label, found == label) for label in np.union1d(gold, found)]
         each = [Score.from_counts((g & f).sum(), g.sum(), f.sum()).f1 for g, f in sides]
@@ -90,6 +95,11 @@ class Classes(Labelling[tuple[str, float]]):
 
     def record(self, example: Labelled, prediction: tuple[str, float]) -> dict[str, Any]:
         return {"label": prediction[0], "probability": round(prediction[1], 4)}
+
+    def _as_spelt(self, labels: Iterable[object]) -> list[str]:
+        """Each label as the model spells that class."""
+        own = {_class_key(label): label for label in self.header.labels}
+        return [own.get(_class_key(label), label) for label in map(str, labels)]
 
 
 class Regression(Labelling[float]):
@@ -123,6 +133,11 @@ class Regression(Labelling[float]):
 
     def record(self, example: Labelled, prediction: float) -> dict[str, Any]:
         return {"score": prediction}
+
+
+def _class_key(label: str) -> str:
+    """`Neutral` and `ｎｅｕｔｒａｌ` are one class; `a` and `A` may well be two."""
+    return as_name(label) if len(label) > 1 else fold(label)
 
 
 def _correlation(one: np.ndarray, other: np.ndarray) -> float:
