@@ -41,7 +41,8 @@ def stage_three(run, texts):
     settings, estimator = choose_settings("paper", "full", {}), run.estimator()
     nested = NestedLM(run.lm, anchored=False)
     task = Distillation(run.lm, estimator, nested, settings, batch=None)
-    own_words = [row[0] for row in task.draw(texts[:1])[0].words]
+    with mixed_precision(run.device):
+        own_words = [row[0] for row in task.draw(texts[:1])[0].words]
 
     def shared(size, _):
         positions = 0

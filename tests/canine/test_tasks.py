@@ -1,4 +1,5 @@
 import itertools
+import pickle
 import re
 from pathlib import Path
 
@@ -199,3 +200,10 @@ def test_the_first_released_format_still_opens():
     ]
     scores = load_task(RELEASED).tag_scores(["あいう"])[0][1]
     np.testing.assert_allclose(scores, [-10.8519, 0, -13.6725, -12.0322], atol=1e-3)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_a_loaded_model_pickles(precision):
+    task = load_task(RELEASED, precision=precision)
+    copy = pickle.loads(pickle.dumps(task))
+    np.testing.assert_array_equal(*(one.tag_scores(["猫が寝る"])[0] for one in (task, copy)))

@@ -80,6 +80,11 @@ def test_generation_follows_the_seed_and_speaks_the_language(word_lm):
     assert word_lm.generate("ＰＣ", max_words=0) == "ＰＣ"
 
 
+def test_a_model_that_has_generated_still_pickles(word_lm):
+    text = word_lm.generate(seed=0)
+    assert pickle.loads(pickle.dumps(word_lm)).generate(seed=0) == text
+
+
 def test_added_words_become_tokens_and_leave_the_rest_alone(run_folder, word_lm, tmp_path):
     new = A + "のぬねぬ"
     model = kireme.add_words(run_folder, [new, B, new], tmp_path / "more")

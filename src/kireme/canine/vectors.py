@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
-import torch
 
 from kireme.canine.checkpoint import load_encoder
 from kireme.canine.encoder import Encoder
@@ -14,7 +13,7 @@ from kireme.canine.inputs import code_points, frame, room
 from kireme.canine.reading import map_batches, read_characters
 from kireme.errors import KiremeError
 from kireme.transformer.devices import choose_device
-from kireme.transformer.frozen import Int8Linear, PackedLinear, replace_linears
+from kireme.transformer.frozen import Int8Linear, pack_linears, replace_linears
 
 DEFAULT_MODEL = "google/canine-c"
 
@@ -29,8 +28,8 @@ def freeze(encoder: Encoder, precision: str, device: str | None) -> None:
     encoder.eval().requires_grad_(False).to(where)
     if precision == "int8":
         replace_linears(encoder, Int8Linear)
-    elif where.type == "cpu" and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512"):
-        replace_linears(encoder, PackedLinear)
+    else:
+        pack_linears(encoder)
 
 
 class Canine:

@@ -1,7 +1,5 @@
 """Faster stand-ins for `nn.Linear`, for inference on a CPU."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor, nn
 
@@ -9,15 +7,19 @@ from kireme.transformer.devices import has_bfloat16
 
 
 class PackedLinear(nn.Module):
-    """The same float32 product through oneDNN, with the weights laid out for it once.
+    """The same product through oneDNN, with the weights laid out for it once.
 
-    Torch's default is MKL, which runs at under half the speed on AMD processors.
+    Torch gives float32 to MKL, which runs at under half the speed on AMD processors, and lays
+    bfloat16 weights out anew for each product, which for a few rows is most of the work.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 256)
-        self.bias = linear.bias
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 256)
+        self.bias = bias
+
+    def __reduce__(self) -> tuple:
+        return PackedLinear, (self.weight.to_dense(), self.bias)  # that layout cannot be pickled
 
     def forward(self, rows: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(rows, self.weight, self.bias, "none", [], "")
@@ -29,11 +31,11 @@ class Int8Linear(nn.Module):
     No scale is shared between rows, so a text's result does not depend on its batch.
     """
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
-        weight, scales = quantise(linear.weight.detach())
+        weight, scales = quantise(weight.detach())
         self.weight, self.scales = weight.T, scales.T
-        self.bias = torch.zeros(len(weight)) if linear.bias is None else linear.bias.detach()
+        self.bias = torch.zeros(len(weight)) if bias is None else bias.detach()
         self.result_type = torch.bfloat16 if has_bfloat16(weight.device) else torch.float32
 
     def forward(self, rows: Tensor) -> Tensor:
@@ -48,9 +50,16 @@ def quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
     return (rows / scales).round_().to(torch.int8), scales
 
 
-def replace_linears(model: nn.Module, stand_in: Callable[[nn.Linear], nn.Module]) -> None:
+def pack_linears(model: nn.Module) -> None:
+    """Use `PackedLinear` where the hardware gains by it."""
+    on_cpu = next(model.parameters()).is_cpu
+    if on_cpu and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512"):
+        replace_linears(model, PackedLinear)
+
+
+def replace_linears(model: nn.Module, stand_in: type[PackedLinear | Int8Linear]) -> None:
     for name, child in model.named_children():
         if isinstance(child, nn.Linear):
-            setattr(model, name, stand_in(child))
+            setattr(model, name, stand_in(child.weight, child.bias))
         else:
             replace_linears(child, stand_in)

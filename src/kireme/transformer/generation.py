@@ -12,6 +12,7 @@ from kireme.errors import KiremeError
 from kireme.transformer.attention import KeyValueCache
 from kireme.transformer.devices import has_bfloat16
 from kireme.transformer.gpt2 import Gpt2
+from kireme.transformer.linear import Linear
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +29,11 @@ class Sampling:
 def frozen_copy(model: Gpt2) -> Gpt2:
     """A copy to sample from, in bfloat16 where that is faster."""
     frozen = copy.deepcopy(model)
+    # Centring changes no probability, and leaves the few digits for the logits' differences.
+    table = model.output_table.detach()
+    frozen.lm_head = Linear(table.shape[1], len(table), bias=False, device="meta")
+    frozen.lm_head.weight = nn.Parameter(table - table.mean(0))
     if has_bfloat16(model.device):
-        # Centring changes no probability, and leaves the few digits for the logits' differences.
-        table = model.output_table.detach()
-        frozen.lm_head = nn.Linear(table.shape[1], len(table), bias=False, device="meta")
-        frozen.lm_head.weight = nn.Parameter(table - table.mean(0))
         frozen.bfloat16()
     return frozen.requires_grad_(False)
 

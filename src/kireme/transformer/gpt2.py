@@ -125,7 +125,7 @@ class Gpt2(nn.Module):
         self.decoder = Decoder(config)
         self.lm_head = None
         if not config.tie_word_embeddings:
-            self.lm_head = nn.Linear(config.width, config.vocab_size, bias=False)
+            self.lm_head = Linear(config.width, config.vocab_size, bias=False)
 
     @property
     def device(self) -> torch.device:
@@ -146,7 +146,7 @@ class Gpt2(nn.Module):
         return (self.lm_head or self.wte).weight
 
     def logits(self, states: Tensor) -> Tensor:
-        return linear(states, self.output_table)
+        return self.lm_head(states) if self.lm_head else linear(states, self.wte.weight)
 
     @classmethod
     def around(cls, decoder: Decoder, table: Tensor) -> Self:

@@ -15,6 +15,7 @@ from kireme.charlm.model import CharacterLM, per_character
 from kireme.charlm.windowed import BATCH_CHARACTERS, WindowedSegmenter
 from kireme.errors import KiremeError
 from kireme.text.rules import FREE
+from kireme.transformer.frozen import pack_linears
 from kireme.transformer.generation import Sampling, frozen_copy, generate
 from kireme.transformer.gpt2 import Gpt2
 from kireme.transformer.scoring import token_surprisals
@@ -144,7 +145,9 @@ class WordLM(WindowedSegmenter):
 
     @cached_property
     def _sampler(self) -> Gpt2:
-        return frozen_copy(self.network)
+        sampler = frozen_copy(self.network)
+        pack_linears(sampler)
+        return sampler
 
     def _bits(self, sequences: Sequence[Sequence[int]]) -> list[np.ndarray]:
         bos = self.lm.alphabet.bos
