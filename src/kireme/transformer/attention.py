@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+WORTH_COPYING = 0.85  # a cache is cut down to its unfinished rows once they are this share of it
+
 
 class KeyValueCache:
     """The keys and values of the first `length` slots of each row.

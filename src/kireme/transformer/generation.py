@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from kireme.errors import KiremeError
-from kireme.transformer.attention import KeyValueCache
+from kireme.transformer.attention import WORTH_COPYING, KeyValueCache
 from kireme.transformer.devices import has_bfloat16
 from kireme.transformer.gpt2 import Gpt2
 from kireme.transformer.linear import Linear
@@ -114,7 +114,7 @@ def _continue(
         alive = [row for row, output in enumerate(open_outputs) if output is not None]
         if not alive:
             break
-        if len(alive) <= 0.85 * len(open_outputs):  # worth copying the cache
+        if len(alive) <= WORTH_COPYING * len(open_outputs):
             rows = torch.tensor(alive, device=model.device)
             cache, tokens, padding = cache.select(rows), tokens[rows], padding[rows]
             open_outputs = [open_outputs[row] for row in alive]

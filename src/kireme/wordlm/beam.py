@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kireme.transformer.attention import KeyValueCache
+from kireme.transformer.attention import WORTH_COPYING, KeyValueCache
 from kireme.transformer.gpt2 import Gpt2
 from kireme.wordlm.lattice import NO_EDGE, Lattice
 
@@ -95,7 +95,7 @@ def search(
     arrivals = incoming.new_empty(texts, nodes, spans)
     finals = incoming.new_empty(texts, width)
     sees = edges.new_zeros((texts, nodes * width, nodes * width), dtype=torch.bool)
-    cache, kept = KeyValueCache(), []
+    cache, cached, kept = KeyValueCache(), row[:, 0], []  # `cached` are the cache's texts
 
     for node in range(nodes):
         scores, sources = incoming[:, node].flatten(1).topk(width)
@@ -107,13 +107,16 @@ def search(
         slots = slice(node * width, (node + 1) * width)
         sees[:, slots] = sees[row, start * width + sources % width] & alive[:, :, None]
         sees[:, slots, slots] = torch.eye(width, dtype=torch.bool)
-        mask = sees[:, slots, : slots.stop]
-        states = model(tokens, mask.sum(-1) - 1, mask, cache)
+        going = (lengths[cached] >= node).nonzero()[:, 0]
+        if len(going) <= WORTH_COPYING * len(cached):
+            cache, cached = cache.select(going), cached[going]
+        mask = sees[cached, slots, : slots.stop]
+        states = model(tokens[cached], mask.sum(-1) - 1, mask, cache)[alive[cached]]
 
         # The softmax over all words is the dearest part, so only living paths get one.
         words = torch.cat([edges[:, node], edges.new_full((texts, 1), eos)], 1)
         log_p = incoming.new_full((texts, width, spans + 1), -math.inf)
-        log_p[alive] = _log_probabilities(model, states[alive], words[row.expand_as(alive)[alive]])
+        log_p[alive] = _log_probabilities(model, states, words[row.expand_as(alive)[alive]])
         steps = log_p[:, :, :-1]
         steps = steps.where(steps >= steps.amax(-1, keepdim=True) + floor, -math.inf)
         if cut_logits is not None and node:
