@@ -12,8 +12,8 @@ from kireme.transformer.attention import KeyValueCache
 END = ""
 
 
-def tokens_of(lm, text):
-    return torch.tensor([[lm.alphabet.bos, *lm.alphabet.encode(text)]])
+def row_of(lm, tokens):
+    return torch.tensor([tokens], device=lm.network.device)
 
 
 @torch.no_grad()
@@ -21,7 +21,7 @@ def sample_candidates(lm, context, word, count, length, most_samples=48):
     """The word, then the prefixes of one sampled continuation after another."""
     found = {word: None}
     cache = KeyValueCache()
-    first = lm.network(tokens_of(lm, context), cache=cache)[0, -1]
+    first = lm.network(row_of(lm, lm.spell_out(context)[0][:-1]), cache=cache)[0, -1]
     start = cache.length
     for _ in range(most_samples):
         cache.length, state, text, pending = start, first, "", ()
@@ -36,7 +36,7 @@ def sample_candidates(lm, context, word, count, length, most_samples=48):
             if character:
                 text, pending = text + character, ()
                 found[text] = None
-            state = lm.network(torch.tensor([[token]]), cache=cache)[0, -1]
+            state = lm.network(row_of(lm, [token]), cache=cache)[0, -1]
     return list(found)
 
 
@@ -46,7 +46,7 @@ def teacher_logit(lm, estimator, context, word):
     n, size = len(context), max(len(word), 1)
     first, last = ends[n], ends[n + size]  # the tokens after `first`, up to `last`, spell the word
     with torch.no_grad():
-        states = lm.network(torch.tensor([tokens[: last + 1]]))[0]
+        states = lm.network(row_of(lm, tokens[: last + 1]))[0]
         log_p = lm.network.logits(states[first:last]).float().log_softmax(-1)
         logit = sum(log_p[step, token] for step, token in enumerate(tokens[first + 1 : last + 1]))
     h = [states[end][None] for end in ends[: n + size + 1]]
@@ -57,14 +57,14 @@ def teacher_logit(lm, estimator, context, word):
         entropy = entropy - cut.sigmoid() * logsigmoid(cut)
     if word != END:
         logit = logit + logsigmoid(estimator(h[-2], h[-1])[0])
-    return logit, torch.as_tensor(entropy / size)
+    return logit, torch.as_tensor(entropy / size, device=logit.device)
 
 
 def word_vector(lm, nested, word):
     if word == END:
         return nested.end
     spelling = tuple(lm.alphabet.encode(word))
-    states = nested.encoder.network(torch.tensor([lm.spell_out(word)[0]]))
+    states = nested.encoder.network(row_of(lm, lm.spell_out(word)[0]))
     return nested.encoder.finish(states[:, -1], [spelling])[0]
 
 

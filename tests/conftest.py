@@ -11,6 +11,16 @@ from tests import toy
 os.environ["KIREME_PRECISION"] = "fp32"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cuda", action="store_true", help="let tests see the GPU; for tests/cuda")
+
+
+def pytest_configure(config):
+    # Tests of seeds and resuming need sums in a fixed order, which CUDA does not keep.
+    if not config.getoption("cuda"):
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+
+
 @pytest.fixture(scope="session")
 def toy_lm_folder(tmp_path_factory):
     import torch

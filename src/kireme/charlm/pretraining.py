@@ -24,7 +24,6 @@ from kireme.transformer.devices import choose_device
 from kireme.transformer.gpt2 import Gpt2, Gpt2Config
 
 HEAD_WIDTH = 64
-BATCH_TOKENS = 2000  # just under 16 packed rows
 
 
 class PretrainSettings(Header, frozen=True, kw_only=True):
@@ -37,6 +36,7 @@ class PretrainSettings(Header, frozen=True, kw_only=True):
     tokens: int = 2880  # the most that the alphabet may have
     fold: bool = True
     epochs: float = 3.0
+    characters: int = 2000  # in a batch: just under 16 packed rows
     batches: int = 4  # in each step
     learning_rate: float = 3e-3
     seed: int = 0
@@ -46,8 +46,10 @@ class PretrainSettings(Header, frozen=True, kw_only=True):
             raise ValueError(f"width must be under {HEAD_WIDTH} or a multiple of it")
         if self.context < MIN_CONTEXT or self.tokens < 258:
             raise ValueError(f"context must be at least {MIN_CONTEXT}, and tokens at least 258")
-        if min(self.layers, self.epochs, self.batches, self.learning_rate) <= 0:
-            raise ValueError("layers, epochs, batches and learning rate must be positive")
+        if min(self.layers, self.epochs, self.characters, self.batches, self.learning_rate) <= 0:
+            raise ValueError(
+                "layers, epochs, characters, batches and learning rate must be positive"
+            )
 
 
 def pretrain(
@@ -74,9 +76,9 @@ def pretrain(
     processes.on_leader(lambda: claim_folder(folder, "pretrain.json", settings))
     checkpoint = folder / "checkpoint.pt"
     if not processes.on_leader((folder / WEIGHTS).exists):
-        lm = _untrained(texts, settings)
+        lm = untrained(texts, settings)
         lm.network.to(where)
-        task, batches_per_epoch = _task(lm, texts, settings.seed)
+        task, batches_per_epoch = language_modelling(lm, texts, settings)
         per_step = math.ceil(settings.batches / processes.count()) * processes.count()
         plan = Plan(
             title="character LM",
@@ -96,7 +98,7 @@ def pretrain(
     return CharacterLM.load(folder, where)
 
 
-def _untrained(texts: list[str], settings: PretrainSettings) -> CharacterLM:
+def untrained(texts: list[str], settings: PretrainSettings) -> CharacterLM:
     counts: Counter[str] = Counter()
     for text in texts:
         counts.update(text)
@@ -115,15 +117,22 @@ def _untrained(texts: list[str], settings: PretrainSettings) -> CharacterLM:
     return CharacterLM(network, alphabet, settings.fold)
 
 
-def _task(lm: CharacterLM, texts: list[str], seed: int) -> tuple[NextTokenTask, int]:
-    """Lines past the context are cut up; only the last part of a line predicts `</s>`."""
+def language_modelling(
+    lm: CharacterLM, texts: list[str], settings: PretrainSettings
+) -> tuple[NextTokenTask, int]:
+    """The task, and its batches in an epoch.
+
+    Lines past the context are cut up; only the last part of a line predicts `</s>`.
+    """
     alphabet, size = lm.alphabet, lm.network.config.context - 1
     parts = [
         (text[start : start + size], start + size >= len(text))
         for text in texts
         for start in range(0, len(text), size)
     ]
-    batches = Shuffled(parts, [len(text) + 1 for text, _ in parts], BATCH_TOKENS, seed)
+    batches = Shuffled(
+        parts, [len(text) + 1 for text, _ in parts], settings.characters, settings.seed
+    )
 
     def batch(number: int) -> list[list[int]]:
         return [

@@ -24,6 +24,7 @@ from kireme.transformer.gpt2 import Decoder
 CHECKPOINT_SECONDS = 30.0
 CHECKPOINT_SPACING = 20  # times as long as saving took, so that a large model saves less often
 HISTORY_POINTS = 100
+RECOMPUTED_WEIGHTS = 200_000_000  # on a GPU, a larger task trades time for memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,9 +69,10 @@ def train(
     `after_update(step, fraction)` is called whenever every group has just stepped.
     """
     device = next(task.parameters()).device
+    large = sum(weight.numel() for weight in task.parameters()) > RECOMPUTED_WEIGHTS
     for module in task.modules():
         if isinstance(module, Decoder):
-            module.recompute = device.type == "cuda"
+            module.recompute = large and device.type == "cuda"
     rates = [group.optimizer.defaults["lr"] for group in groups]
     at = Position()
     if plan.checkpoint and plan.checkpoint.exists():

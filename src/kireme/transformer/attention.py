@@ -5,8 +5,11 @@ from typing import Self
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 WORTH_COPYING = 0.85  # a cache is cut down to its unfinished rows once they are this share of it
+# Not cuDNN's, which plans anew for each shape; hardly two batches here have the same.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class KeyValueCache:
@@ -52,7 +55,8 @@ def attend(
     """Attention over `(rows, heads, length, head width)`; `penalty` is -inf for a hidden key."""
     penalty = None if penalty is None else penalty.to(query.dtype)
     if not query.is_cpu:
-        return functional.scaled_dot_product_attention(query, key, value, penalty, dropout)
+        with sdpa_kernel(KERNELS):
+            return functional.scaled_dot_product_attention(query, key, value, penalty, dropout)
     # On a CPU the fused kernel is up to four times slower, both in training and with a cache.
     scores = (query * query.shape[-1] ** -0.5) @ key.mT
     weights = torch.softmax(scores if penalty is None else scores.add_(penalty), -1)
