@@ -25,7 +25,7 @@ from kireme.canine.finetuning import new_task, optimisers, settings_for
 from kireme.canine.inputs import CLS, SEP
 from kireme.formats.tasks import Labelled, read_entities
 from kireme.training.optimizers import Group
-from kireme.transformer.devices import mixed_precision
+from kireme.transformer.devices import has_bfloat16, mixed_precision
 
 MODEL = "google/canine-c"
 BATCH = 16
@@ -71,8 +71,9 @@ def inference(examples, rounds):
 
     for title, texts in inputs.items():
         contestants = {"transformers": partial(baseline, texts)}
-        bfloat16 = partial(torch.autocast, "cpu", torch.bfloat16)
-        contestants["transformers bf16"] = partial(baseline, texts, bfloat16)
+        if has_bfloat16(torch.device("cpu")):
+            bfloat16 = partial(torch.autocast, "cpu", torch.bfloat16)
+            contestants["transformers bf16"] = partial(baseline, texts, bfloat16)
         for precision, encoder in ours.items():
             contestants[f"{precision} characters"] = partial(encoder.embed_characters, texts)
             contestants[f"{precision} pooled"] = partial(encoder.embed, texts)

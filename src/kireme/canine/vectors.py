@@ -13,7 +13,7 @@ from kireme.canine.inputs import code_points, frame, room
 from kireme.canine.reading import map_batches, read_characters
 from kireme.errors import KiremeError
 from kireme.transformer.devices import choose_device
-from kireme.transformer.frozen import Int8Linear, pack_linears, replace_linears
+from kireme.transformer.frozen import pack_linears, quantise_linears
 
 DEFAULT_MODEL = "google/canine-c"
 
@@ -27,7 +27,7 @@ def freeze(encoder: Encoder, precision: str, device: str | None) -> None:
         raise KiremeError("int8 runs only on a CPU")
     encoder.eval().requires_grad_(False).to(where)
     if precision == "int8":
-        replace_linears(encoder, Int8Linear)
+        quantise_linears(encoder)
     else:
         pack_linears(encoder)
 

@@ -3,6 +3,8 @@
 import atexit
 import os
 from collections.abc import Callable
+from datetime import timedelta
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -15,8 +17,9 @@ T = TypeVar("T")
 
 def join(device: torch.device) -> None:
     if int(os.environ.get("WORLD_SIZE", 1)) > 1 and not distributed.is_initialized():
-        from datetime import timedelta
-
+        # Optimisers import this later, and its default arguments would then keep the group and
+        # its threads alive into Python's shutdown, which now and then aborts a finished run.
+        import_module("torch.distributed.nn")
         if device.type == "cuda":
             torch.cuda.set_device(device)
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
