@@ -3,7 +3,7 @@
     python benchmarks/paper_figures.py DATA WORK FIGURES
 
 DATA holds raw/ja and gold/kwdlc. Two small character LMs and four runs are trained into WORK, in
-about an hour on one core; whatever is finished there already is reused.
+under two hours on one core; whatever is finished there already is reused.
 """
 
 import argparse
@@ -27,7 +27,7 @@ SMALL_LMS = {
 LONG_RUN = {
     "texts.samples": 8192,
     "boundary.steps": 128,
-    "nested.steps": 640,
+    "nested.steps": 512,
     "nested.estimator_frozen": 0.1,
     "vocabulary.size": 30_000,
     "snapshots": 3,

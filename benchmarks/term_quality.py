@@ -8,15 +8,13 @@ two or more characters. A non-word is a word nowhere in that text's gold. The la
 word F1 of the exported `tokenizer.json` against the model's own cuts, on the test text.
 """
 
-import io
 import tempfile
 from collections import Counter
 from itertools import chain
 from pathlib import Path
 
-import sentencepiece
 import typer
-from treebanks import Models, learnt_from, read_split
+from treebanks import Models, learn_pieces, learnt_from, read_split
 
 import kireme
 from kireme.export.tokenizers import compare_cuts, export_tokenizer
@@ -27,20 +25,7 @@ TOP = 1000
 
 
 def pieces_by_count(texts: list[str]) -> list[str]:
-    """Of a unigram model with 8,000 pieces, or as many as the text allows."""
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(texts),
-        model_writer=model,
-        vocab_size=8000,
-        hard_vocab_limit=False,
-        normalization_rule_name="identity",  # or full-width words would count as non-words
-        add_dummy_prefix=False,
-        num_threads=1,
-        minloglevel=2,
-    )
-    processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-    counts = Counter(chain.from_iterable(processor.encode(texts, out_type=str)))
+    counts = Counter(chain.from_iterable(map(learn_pieces(texts, 8000), texts)))
     return [piece for piece, _ in counts.most_common() if len(piece) > 1 and is_term(piece)]
 
 

@@ -1,5 +1,8 @@
-"""Gold data, and models learnt from its text, for the benchmarks of labels and terms."""
+"""Gold data, and models learnt from its text, for the benchmarks of accuracy."""
 
+import io
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -25,3 +28,22 @@ def learnt_from(data: Path, name: str, models: Path | None) -> Segmenter:
     if saved:
         model.save(saved)
     return model
+
+
+def learn_pieces(texts: list[str], size: int) -> Callable[[str], list[str]]:
+    """SentencePiece's unigram model with `size` pieces, or as many as the text allows."""
+    import sentencepiece
+
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=size,
+        hard_vocab_limit=False,
+        normalization_rule_name="identity",  # or full-width words would count as wrong
+        add_dummy_prefix=False,
+        num_threads=1,
+        minloglevel=2,
+    )
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    return partial(processor.encode, out_type=str)

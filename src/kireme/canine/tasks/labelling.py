@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -21,6 +21,9 @@ from kireme.text.folding import fold
 
 
 class Labelling(Task[Labelled, P]):
+    # One target a text is a weak signal: from 1e-4 up, canine-c pools every text to one vector.
+    defaults: ClassVar = {"learning_rate": 3e-5}
+
     def outputs(self) -> dict[str, int]:
         return {"classifier": len(self.header.labels) or 1}
 

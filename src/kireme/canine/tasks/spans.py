@@ -1,7 +1,7 @@
 """What both kinds of question answering share: pointing at a span, through sliding windows."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -35,6 +35,8 @@ class Found(NamedTuple):
 
 class Pointing(Task[E, P]):
     """Pointers count from CLS, which stands for no answer, through a window's characters."""
+
+    defaults: ClassVar = {"learning_rate": 7e-5}
 
     def outputs(self) -> dict[str, int]:
         return {"qa_outputs": 2}

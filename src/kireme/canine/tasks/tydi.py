@@ -50,7 +50,7 @@ def lay_out(article: Article) -> Document:
 
 
 class Tydi(Pointing[Article, Reply]):
-    defaults: ClassVar = {"window": 2048}
+    defaults: ClassVar = {**Pointing.defaults, "window": 2048}
 
     @classmethod
     def read(
