@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
+from kireme.training.muon import Muon
+
 
 @dataclass(frozen=True)
 class Group:
@@ -36,6 +38,6 @@ def muon_and_adam(
     matrices: list[nn.Parameter], rest: list[nn.Parameter], rate: float, others: float | None = None
 ) -> list[Group]:
     return [
-        Group(torch.optim.Muon(matrices, rate, 0.1, adjust_lr_fn="match_rms_adamw"), clip=1.0),
+        Group(Muon(matrices, rate), clip=1.0),
         Group(torch.optim.Adam(rest, others or rate, (0.9, 0.95), fused=True), clip=1.0),
     ]
