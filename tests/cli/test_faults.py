@@ -1,4 +1,4 @@
-"""A full disk and Ctrl-C leave earlier output intact, and give no traceback."""
+"""Faults leave earlier output intact, and give no traceback."""
 
 import resource
 import signal
@@ -7,6 +7,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+import torch
 
 from tests import toy
 
@@ -66,3 +67,17 @@ def test_ctrl_c_keeps_the_earlier_file(tmp_path):
         assert process.wait(120) == 130
         assert b"Traceback" not in process.stderr.read()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_an_endless_line_is_refused(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("kireme.formats.corpus.LONGEST_LINE", 200_000)
+    (tmp_path / "in").write_text(("あ" * 150_000 + "\n") * 2 + "あ" * 300_000, encoding="utf-8")
+    code, _, error = command("segment", tmp_path / "in", "-o", tmp_path / "out")
+    assert code == 1 and "line 3: over 200,000 characters" in error
+    assert not (tmp_path / "out").exists()
+
+
+def test_running_out_of_memory_is_one_line(command, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("kireme.charlm.pretraining.untrained", lambda *_: torch.empty(2**50))
+    code, _, error = command("pretrain", corpus, "-o", tmp_path / "lm")
+    assert code == 1 and error.startswith("kireme: out of memory") and error.count("\n") == 1

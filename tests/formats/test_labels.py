@@ -42,3 +42,10 @@ def test_errors_name_the_cause(tmp_path, content, message):
     (tmp_path / "labels").write_text(content, "utf-8")
     with pytest.raises(KiremeError, match=message):
         read_labels(tmp_path / "labels")
+
+
+def test_reading_stops_at_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("kireme.formats.labels.MOST_LABELLED_CHARACTERS", 10)
+    (tmp_path / "labels").write_text("猫 が 寝る\n" * 50, encoding="utf-8")
+    with pytest.raises(KiremeError, match="line 3: over 10 characters"):
+        read_labels(tmp_path / "labels")

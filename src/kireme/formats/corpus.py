@@ -19,6 +19,7 @@ from kireme.formats.records import RECORD_SUFFIXES, read_field
 
 Source = str | os.PathLike[str]
 
+LONGEST_LINE = 200_000_000  # characters
 _BLOCK_BYTES = 1 << 17
 _BLOCK_RECORDS = 200
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
@@ -136,7 +137,7 @@ def _open(source: Source) -> AbstractContextManager[io.BufferedIOBase]:
 
 def _decode(stream: io.BufferedIOBase, encoding: str, name: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder(encoding)()
-    line, at_start = 1, True
+    line, line_length, at_start = 1, 0, True
     while True:
         chunk = stream.read1(_BLOCK_BYTES)
         try:
@@ -150,6 +151,11 @@ def _decode(stream: io.BufferedIOBase, encoding: str, name: str) -> Iterator[str
             ) from error
         if at_start and text:
             text, at_start = text.removeprefix("\ufeff"), False
+        line_length = len(text) - text.rfind("\n") - 1 if "\n" in text else line_length + len(text)
+        if line_length > LONGEST_LINE:
+            raise KiremeError(
+                f"{name}, line {line}: over {LONGEST_LINE:,} characters; divide it into lines"
+            )
         line += text.count("\n")
         yield text
         if not chunk:

@@ -16,6 +16,7 @@ from kireme.errors import KiremeError
 from kireme.formats.corpus import Source, name_of
 from kireme.formats.segmented import Sentence, read_segmented
 
+MOST_LABELLED_CHARACTERS = 3_000_000
 _BRACKETS = re.compile(r"([\[［]{2}|[\]］]{2})")
 _LONGEST_LONE_WORD = 20  # characters; a longer line without a cut was never segmented
 
@@ -72,7 +73,14 @@ def as_labelled(labels: Iterable[Label]) -> list[Labelled]:
 def read_labels(path: Source, encoding: str = "utf-8", *, delimiter: str = " ") -> list[Labelled]:
     """Anything that `read_segmented` reads. Among marked lines, one without a mark or a space
     says nothing, and is left out."""
-    sentences = list(read_segmented(path, encoding, delimiter=delimiter))
+    sentences, size = [], 0
+    for sentence in read_segmented(path, encoding, delimiter=delimiter):
+        sentences.append(sentence)
+        if (size := size + sum(map(len, sentence.words))) > MOST_LABELLED_CHARACTERS:
+            raise KiremeError(
+                f"{sentence.file}, line {sentence.line}: over {MOST_LABELLED_CHARACTERS:,} "
+                "characters of labels; use a part of them"
+            )
     marked = [_is_marked(" ".join(sentence.words)) for sentence in sentences]
     if any(marked):
         pairs = zip(sentences, marked, strict=True)

@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 
 from kireme.errors import KiremeError
-from kireme.formats.labels import Labelled
+from kireme.formats.labels import MOST_LABELLED_CHARACTERS, Labelled
 from kireme.learner.corpus import Corpus, lay_out
 
-MOST_LABELLED_CHARACTERS = 3_000_000
 _QUOTED = 5  # characters either side of a gap
 
 
