@@ -34,7 +34,7 @@ def draw_chart(chart: Chart) -> str:
         axes.set_title(chart.title, loc="left", fontweight="bold")
         axes.grid(axis="y", alpha=0.25)
         if len(chart.curves) > 1:
-            axes.legend(frameon=False)
+            figure.legend(loc="outside lower center", ncols=len(chart.curves), frameon=False)
         output = io.StringIO()
         figure.savefig(output, format="svg", metadata=dict.fromkeys(("Creator", "Date")))
     svg = output.getvalue()
