@@ -3,7 +3,7 @@
     python benchmarks/paper_figures.py DATA WORK FIGURES
 
 DATA holds raw/ja and gold/kwdlc. Two small character LMs and four runs are trained into WORK, in
-under two hours on one core; whatever is finished there already is reused.
+about an hour and a quarter on one core; whatever is finished there already is reused.
 """
 
 import argparse
