@@ -23,10 +23,12 @@ def tiny(**changes):
 def test_distilgpt2_logits_match_transformers():
     name = "distilbert/distilgpt2"
     try:
-        hf_hub_download(name, "config.json")
-    except OSError:
+        folder = fetch(name, ["config.json"], ["model.safetensors"])
+    except KiremeError:
+        with pytest.raises(OSError):  # or the fault is ours
+            hf_hub_download(name, "model.safetensors")
         pytest.skip("the hub is out of reach")
-    ours = load_gpt2(fetch(name, ["config.json"], ["model.safetensors"]))
+    ours = load_gpt2(folder)
     theirs = transformers.AutoModelForCausalLM.from_pretrained(name)
     tokens = torch.randint(50257, (2, 17), generator=torch.Generator().manual_seed(0))
     torch.testing.assert_close(ours.logits(ours(tokens)), theirs(tokens).logits, atol=5e-4, rtol=0)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from kireme.errors import KiremeError
 
+LONGEST_WAIT = 24 * 3600  # seconds
+
 
 def fetch(source: str | os.PathLike[str], *choices: Sequence[str]) -> Path:
     """A local folder that holds `source`, downloading the first file that exists of each choice."""
@@ -15,8 +17,10 @@ def fetch(source: str | os.PathLike[str], *choices: Sequence[str]) -> Path:
     if not isinstance(source, str) or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", source):
         raise KiremeError(f"{source} is neither a folder nor a hub name of the form owner/model")
 
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import constants, errors, hf_hub_download
 
+    # A mirror may want a timeout of decades, which overflows the HTTP library's wait to connect.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     folder = None
     for names in choices:
         for name in names:
