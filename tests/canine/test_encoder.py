@@ -12,8 +12,8 @@ from kireme import KiremeError
 from kireme.canine import Canine
 from kireme.canine.checkpoint import load_encoder, save_encoder
 from kireme.canine.inputs import CLS, SEP, code_points, frame, room
-from kireme.storage.hub import fetch
 from tests.canine import tiny
+from tests.hub import fetch_or_skip
 from tests.text.strategies import any_text, quick
 
 PROSE = "夕方に雨が降る。山に行くと、川の音が聞こえた。Then it cleared up, 𠮷田さん。" * 8
@@ -53,10 +53,7 @@ def test_checkpoints_go_both_ways_and_agree_with_transformers(tmp_path, changes)
 
 
 def test_googles_checkpoint_agrees_with_transformers():
-    try:
-        folder = fetch("google/canine-c", ["config.json"], ["model.safetensors"])
-    except KiremeError:
-        pytest.skip("the hub is out of reach")
+    folder = fetch_or_skip("google/canine-c")
     texts = ["", "。", "夕方に雨が降る", PROSE[:127], PROSE[:140]]
     assert_matches(Canine.load(folder), transformers.CanineModel.from_pretrained(folder), texts)
 

@@ -4,14 +4,13 @@ import pytest
 import safetensors.torch
 import torch
 import transformers
-from huggingface_hub import hf_hub_download
 
 from kireme.errors import KiremeError
-from kireme.storage.hub import fetch
 from kireme.transformer.attention import KeyValueCache
 from kireme.transformer.checkpoint import load_gpt2, save_gpt2
 from kireme.transformer.gpt2 import Gpt2, Gpt2Config
 from kireme.transformer.packing import sequence_states
+from tests.hub import fetch_or_skip
 
 
 def tiny(**changes):
@@ -22,13 +21,7 @@ def tiny(**changes):
 @torch.no_grad()
 def test_distilgpt2_logits_match_transformers():
     name = "distilbert/distilgpt2"
-    try:
-        folder = fetch(name, ["config.json"], ["model.safetensors"])
-    except KiremeError:
-        with pytest.raises(OSError):  # or the fault is ours
-            hf_hub_download(name, "model.safetensors")
-        pytest.skip("the hub is out of reach")
-    ours = load_gpt2(folder)
+    ours = load_gpt2(fetch_or_skip(name))
     theirs = transformers.AutoModelForCausalLM.from_pretrained(name)
     tokens = torch.randint(50257, (2, 17), generator=torch.Generator().manual_seed(0))
     torch.testing.assert_close(ours.logits(ours(tokens)), theirs(tokens).logits, atol=5e-4, rtol=0)
